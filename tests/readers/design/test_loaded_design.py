@@ -60,6 +60,14 @@ def test_a_column_that_may_be_a_condition_stops_the_model_and_the_study(load, tm
     assert required_factors(load(table, factors=[])) == []
 
 
+@pytest.mark.parametrize(("header", "share"), [("training", 0.15), ("language_condition", 0.5)])
+def test_unequal_groups_and_a_demographics_name_do_not_hide_a_condition(load, header, share):
+    table = square(people=30)
+    trials = load(table.assign(**{header: np.where(table["subject_id"] < 30 * share, "one", "other")}))
+    with pytest.raises(ReasonlabError, match=rf"factors: \[wording, {header}\]"):
+        required_factors(trials)
+
+
 def test_a_column_that_counts_runs_is_the_repeat(load):
     trials = load(pd.concat([square().assign(seed=seed) for seed in (7, 42)]))
     assert factors_of(trials) == ["wording"] and set(trials["repeat"]) == {0, 1}

@@ -170,8 +170,9 @@ def _between_subjects(rows: pd.DataFrame, given: pd.DataFrame, name: str) -> Ver
         return "other"
     if not (rows["kind"][subjects.index] == "human").any():
         return "factor"
-    could_be_assigned = len(sizes) <= 6 and sizes.min() >= max(2, sizes.max() / 3)
-    return "undecided" if could_be_assigned and not set(words) & _ABOUT_A_PERSON else "other"
+    could_be_assigned = len(sizes) <= 6 and (sizes.min() >= max(2, sizes.max() / 3) or sizes.iloc[1] >= 4)
+    describes_them = set(words) & _ABOUT_A_PERSON and not set(words) & (_CONDITION - {"group"})
+    return "undecided" if could_be_assigned and not describes_them else "other"
 
 
 def _is_balanced(given: pd.DataFrame, name: str, unit: str) -> bool:
