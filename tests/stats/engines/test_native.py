@@ -94,6 +94,15 @@ def test_probed_standard_errors_match_the_exact_ones(sparse_fit, monkeypatch):
     assert 1e-8 < error < 1e-3
 
 
+@pytest.mark.parametrize(("outcome", "family"), [("y", "binomial"), ("rating", "ordinal")])
+def test_with_one_grouping_factor_the_curvature_is_exact(outcome, family):
+    solution = rl.fit(f"{outcome} ~ a + x + (1 + x + b | subject)", DATA, family=family).solution
+    state = solution._optimum(solution._random())
+    steps = 1e-4 * np.eye(len(state.point))
+    wanted = [(state.moved(step, 1e-16).gradient - state.moved(-step, 1e-16).gradient) / 2e-4 for step in steps]
+    np.testing.assert_allclose(state.hessian, wanted, atol=1e-3)
+
+
 def test_too_many_crossed_levels_are_refused(monkeypatch):
     monkeypatch.setattr(layout, "MAX_DENSE", 10)
     with pytest.raises(rl.ReasonlabError, match="18 crossed random effects"):

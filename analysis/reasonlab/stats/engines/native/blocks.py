@@ -89,8 +89,11 @@ class Factorisation:
     def colour(self, noise: np.ndarray) -> np.ndarray:
         """Turn columns of white noise into columns whose covariance is H⁻¹."""
         cut = self.layout.eliminated
-        tail = self.schur.colour(noise[cut:])
-        return np.concatenate([self._times_root(self.root.swapaxes(0, 1), noise[:cut] - self.g @ tail), tail])
+        head, tail = noise[:cut], noise[cut:]
+        if self.layout.dense:
+            tail = self.schur.colour(tail)
+            head = head - self.g @ tail
+        return np.concatenate([self._times_root(self.root.swapaxes(0, 1), head), tail])
 
     def inverse(self) -> dict[Link, np.ndarray]:
         """The entries of H⁻¹ in the places where H has entries."""

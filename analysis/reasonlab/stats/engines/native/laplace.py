@@ -144,7 +144,8 @@ class State:
     def hessian(self) -> np.ndarray:
         """The gradient's differences. The modes move by their exact derivative, so each costs one factorisation."""
         size = 1e-6
-        start = len(self.objective.x) if self.objective.layout.arrow.border > _LARGE else 0
+        layout = self.objective.layout
+        start = len(self.objective.x) if not layout.dense or layout.arrow.border > _LARGE else 0
         matrix = np.empty((len(self.point),) * 2)
         for at, change in enumerate(size * np.eye(len(self.point))[start:], start):
             moved = self.objective.at(self.point + change, self.modes_after(change), np.inf)
@@ -156,7 +157,8 @@ class State:
     def fixed_curvature(self) -> np.ndarray:
         """The Hessian's block for γ without a new factorisation.
 
-        It is exact but for one small term, tr(H⁻¹ ∂H H⁻¹ ∂H), which is averaged over fixed random probes.
+        One small term, tr(H⁻¹ ∂H H⁻¹ ∂H), is a sum over probes. With one grouping factor the levels do not meet, so a
+        probe for each of its terms makes that exact. Otherwise it is averaged over fixed random probes.
         """
         objective, layout, weight = self.objective, self.objective.layout, self.fitted.weight
         x, solve = objective.x.T, self.factorisation.solve
@@ -165,8 +167,11 @@ class State:
         kurtosis = weight * (1 - 6 * self.fitted.mean * (1 - self.fitted.mean))
         bend = self._by_determinant[0] * kurtosis / 2 - skew * self._forth(self._adjoint[1])
         matrix = (x.T * weight) @ moves + (moves.T * bend) @ moves + objective.penalty.hessian(self.gamma)
-        noise = np.random.default_rng(0).choice([-1.0, 1.0], (layout.size, _PROBES))
+        if layout.dense:
+            noise = np.random.default_rng(0).choice([-1.0, 1.0], (layout.size, _PROBES)) / np.sqrt(_PROBES)
+        else:
+            noise = np.eye(layout.shapes[0][0]).repeat(layout.shapes[0][1], axis=0)
         probes, pulls = self.factorisation.colour(noise), moves * skew[:, None]
         pushed = np.hstack([self._back(layout.zt @ (pulls * self._forth(probe)[:, None])) for probe in probes.T])
         count = len(objective.x)
-        return matrix - pushed.reshape(-1, count).T @ solve(pushed).reshape(-1, count) / (2 * _PROBES)
+        return matrix - pushed.reshape(-1, count).T @ solve(pushed).reshape(-1, count) / 2
