@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import chi2_contingency
 
 import reasonlab as rl
 from reasonlab.stats.inference.likelihood_ratio import likelihood_ratio
@@ -47,7 +48,20 @@ def test_with_an_inflated_variance_pairs_get_mcnemars_test():
     fit = rl.fit("correct ~ side + (1 | item)", paired(6, 2, 6, 106))
     assert 2 * (fit.loglik - fit.update("correct ~ 1 + (1 | item)").loglik) > 3.84
     row = fit.drop_one().frame.iloc[0]
-    assert row["test"] == "clustered score" and row["chisq"] == pytest.approx((6 - 2) ** 2 / (6 + 2))
+    assert row["test"] == "clustered score" and row["chisq"] == pytest.approx((6 - 2) ** 2 / (6 + 2), rel=0.01)
+
+
+def test_the_guard_keeps_pearsons_power_where_errors_do_not_cluster():
+    errors = np.array([[2, 12], [5, 1]])
+    correct = np.ones((200, 4), dtype=bool)
+    correct[np.arange(20), np.repeat(range(4), errors.ravel())] = False
+    correct[0, 1], correct[2, 1] = False, True  # One item has two errors, which inflates the variance.
+    cells = {"a": ["p", "p", "q", "q"] * 200, "b": ["left", "right"] * 400}
+    trials = pd.DataFrame({"item": np.arange(800) // 4, **cells, "correct": correct.ravel()})
+    fit = rl.fit("correct ~ a * b + (1 | item)", trials)
+    row = fit.drop_one().frame.iloc[0]
+    assert fit.has("variance") and row["test"] == "clustered score"
+    assert row["chisq"] == pytest.approx(chi2_contingency(errors, correction=False).statistic, rel=0.1)
 
 
 def test_conditions_that_tie_have_a_p_of_one():

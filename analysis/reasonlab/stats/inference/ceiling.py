@@ -16,7 +16,7 @@ from reasonlab.notes import of_kind
 from reasonlab.stats.fit_data import FitData
 from reasonlab.stats.inference.degrees import joint_degrees, ratio_p, upper_tail
 from reasonlab.stats.inference.estimates import predict
-from reasonlab.stats.model.design import Group
+from reasonlab.stats.model.design import Group, square_root
 from reasonlab.stats.model.matrices import split_space
 
 PENALISED, SCORE = "penalised ratio", "clustered score"
@@ -26,7 +26,7 @@ _WHY = (
     "often and AIC and BIC favour the bigger model, so fixed effects are tested by a ratio of penalised likelihoods "
     f"(normal prior, SD {_PRIOR_SD:g} log-odds)."
 )
-_FEWEST_CLUSTERS = 15  # The score statistic cannot exceed the number of clusters.
+_FEWEST_CLUSTERS = 15  # Fewer say too little about the variance of their totals.
 
 
 class Restriction(NamedTuple):
@@ -78,14 +78,21 @@ def ceiling_test(bigger: FitData, restriction: Restriction) -> tuple[float, floa
 
 
 def _score(null: FitData, restriction: Restriction, group: Group) -> float:
-    """The score test of a logistic regression, with a variance that comes from the totals of the clusters."""
-    expected, cell = predict(null), null.model.cell
-    root = np.sqrt(np.bincount(cell, null.request.counts.trials * expected * (1 - expected)))[:, None]
+    """Pearson's score test of a logistic regression, corrected by the design effect of the clusters.
+
+    The design effect is the variance of the clusters' totals over that of the single trials. The totals' variance
+    alone would be valid too, but it grows with the very errors that show an effect, and so misses many.
+    """
+    expected, cell, counts = predict(null), null.model.cell, null.request.counts
+    root = np.sqrt(np.bincount(cell, counts.trials * expected * (1 - expected)))[:, None]
     free, tested = null.model.x_cells @ restriction.free, null.model.x_cells @ restriction.tested
     tested = tested - free @ np.linalg.lstsq(root * free, root * tested)[0]
-    residuals = null.request.counts.successes - null.request.counts.trials * expected
+    tested = tested @ np.linalg.pinv(square_root((root * tested).T @ (root * tested)), hermitian=True)
+    residuals = counts.successes - counts.trials * expected
+    squares = np.bincount(cell, counts.successes * (1 - 2 * expected) + counts.trials * expected**2)
     totals = np.column_stack([np.bincount(group.codes, residuals * column[cell]) for column in tested.T])
-    return float(np.square(totals @ np.linalg.lstsq(totals, np.ones(len(totals)))[0]).sum())
+    score = square_root(tested.T @ (squares[:, None] * tested)) @ totals.sum(axis=0)
+    return float(np.square(np.linalg.lstsq(totals.T, score)[0]).sum())
 
 
 def restrict(bigger: FitData, x: np.ndarray, columns: np.ndarray, shift: np.ndarray) -> Restriction:
