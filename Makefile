@@ -65,7 +65,7 @@ test-slurm: $(ENV)/.ready-for-tests
 .venv/.ready: pyproject.toml
 	@$(PYTHON) -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
 		echo "Install micromamba (https://mamba.readthedocs.io), or Python 3.11 or later with its venv module."; exit 1; }
-	@echo "Using a plain virtual environment. It leaves out R, and so engine=\"lme4\", gaussian fits and their tests."
+	@echo "Using a plain virtual environment. It leaves out R, and so engine=\"lme4\" and its tests."
 	@echo "To have them, install micromamba, mamba or conda."
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable ".[lab]"

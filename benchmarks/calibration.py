@@ -22,8 +22,10 @@ from reasonlab.parallel import run_jobs
 from reasonlab.seeds import derive
 from reasonlab.stats.default.simplification import is_sound
 from reasonlab.stats.default.structure import Structure, random_terms
-from reasonlab.stats.inference.estimates import estimates_of
+from reasonlab.stats.inference.degrees import critical
+from reasonlab.stats.inference.estimates import joint_test
 from reasonlab.stats.inference.likelihood_ratio import likelihood_ratio
+from reasonlab.stats.inference.profile import effect_estimates
 from reasonlab.stats.inference.reference_grid import Grid
 
 
@@ -43,8 +45,13 @@ class Design:
     layout: str = "counterbalanced"
     lists: int = 1  # Each subject sees one list of the items.
     interaction: float = 0.0
+    interaction_sd: float = 0.0
     family: str = "binomial"
     unbalanced: bool = False
+
+    @property
+    def at_ceiling(self):
+        return self.mean >= 3
 
 
 DESIGNS = [
@@ -88,6 +95,9 @@ def draw(design, seed):
         by_subject = np.outer([design.subject_sd, 0, 0], np.linspace(-1, 1, design.subjects))
     own = by_item[:, item] + by_subject[:, subject]
     eta = design.mean + own[0] + null * own[1] + real * (design.effect + own[2]) + null * real * design.interaction
+    if design.interaction_sd:  # At twice the slopes' SD, the four conditions vary independently and alike.
+        for unit in (item, subject):
+            eta += null * real * generator.normal(0, design.interaction_sd, unit.max() + 1)[unit]
     columns = {"subject": subject.astype(str), "item": item.astype(str), "kind": design.kind}
     columns |= {"null": np.where(null > 0, "b", "a"), "real": np.where(real > 0, "b", "a")}
     if design.family == "gaussian":
@@ -95,6 +105,11 @@ def draw(design, seed):
     if design.family == "ordinal":
         return pd.DataFrame(columns | {"correct": np.searchsorted([-1, 0.5, 1.5, 3], generator.logistic(eta))})
     return pd.DataFrame(columns | {"correct": generator.random(len(eta)) < expit(eta)})
+
+
+def is_perfect(design, seed):
+    """A data set without an error cannot be fitted."""
+    return design.at_ceiling and draw(design, seed)["correct"].all()
 
 
 @cache
@@ -121,34 +136,63 @@ def effects_of(design, seed, quick=True):
     if fit is None or not is_sound(fit):
         fit = rl.default_model(trials, ["null", "real"], family=design.family)
         rows = {term: Grid(fit.model).effect(term)[1] for term in rows}
-    return fit, rows, estimates_of(fit, np.vstack(list(rows.values())))
+    return fit, rows, effect_estimates(fit, np.vstack(list(rows.values())))
 
 
 def tests(design, seed):
-    if design == CEILING and draw(design, seed)["correct"].all():
+    """An interval holds the truth just if the test of that value does not reject it. An equivalence test
+    errs if it puts the effect below a bound that the effect equals.
+    """
+    if is_perfect(design, seed):
         return {}
-    _, _, found = effects_of(design, seed, quick=design != CEILING)
-    limits = found.interval(0.95)
-    return {
-        "null effect": found.p[0] < 0.05,
-        "null interaction": found.p[2] < 0.05,
-        "covers": limits["lower"][1] < design.effect < limits["upper"][1],
-        "detects": found.p[1] < 0.05,
-        "z: null effect": abs(found.z[0]) > 1.96,
-        "z: covers": abs(found.estimate[1] - design.effect) < 1.96 * found.se[1],
-        "z of null": abs(found.z[0]),
-        "z of real": abs(found.z[1]),
-    }
-
-
-def ratios(design, seed):
-    """Term tests, and profile intervals, which hold the truth just if the test of that value does not reject it."""
-    fit, rows, found = effects_of(design, seed)
+    fit, rows, found = effects_of(design, seed, quick=not design.at_ceiling)
+    above, z = found.against(design.effect)[1], found.estimate / found.se
     null, real = (
         likelihood_ratio(fit.constrain(rows[term], value), fit)
         for term, value in (("null", 0), ("real", design.effect))
     )
-    return {"null effect": null.p < 0.05, "as χ²": null.chisq > chi2.ppf(0.95, 1), "covers": real.p >= 0.05}
+    return {
+        "null effect": found.p[0] < 0.05,
+        "covers": abs(above) < critical(0.05, found.df[1]),
+        "null interaction": found.p[2] < 0.05,
+        "detects": found.p[1] < 0.05,
+        "falsely equivalent": -above > critical(0.1, found.df[1]),
+        "z: null effect": abs(z[0]) > 1.96,
+        "z: covers": abs(found.estimate[1] - design.effect) < 1.96 * found.se[1],
+        "z: null interaction": abs(z[2]) > 1.96,
+        "ratio: null effect": null.p < 0.05,
+        "ratio as χ²": null.chisq > chi2.ppf(0.95, 1),
+        "ratio: covers": real.p >= 0.05,
+        "z of null": abs(z[0]),
+        "z of real": abs(z[1]),
+    }
+
+
+def interactions(design, seed):
+    """The default model's two tests of the interaction."""
+    if is_perfect(design, seed):
+        return {}
+    fit, rows, found = effects_of(design, seed, quick=not design.at_ceiling)
+    ratio = likelihood_ratio(fit.constrain(rows["null:real"], 0), fit)
+    z = found.estimate[2] / found.se[2]
+    return {"average effect": found.p[2] < 0.05, "as z": abs(z) > 1.96, "term test": ratio.p < 0.05}
+
+
+@cache
+def four_level_template(design):
+    formula = "correct ~ four + (1 | subject) + (1 | item) + (1 | subject:four) + (1 | item:four)"
+    return rl.fit(formula, with_four(draw(design, 0)), family=design.family)
+
+
+def with_four(trials):
+    return trials.assign(four=trials["null"] + trials["real"])
+
+
+def four_levels(design, seed):
+    """The four conditions as one factor without any effect, with the default model's random effects for it."""
+    fit, rows = four_level_template(design).refit(draw(design, seed)["correct"]), np.eye(4)[1:]
+    wald, ratio = joint_test(fit, rows), likelihood_ratio(fit.constrain(rows, np.zeros(3)), fit)
+    return {"F": wald.p < 0.05, "as χ²": wald.chisq > chi2.ppf(0.95, 3), "term test": ratio.p < 0.05}
 
 
 def shortcut(design, seed):
@@ -177,7 +221,7 @@ def ceiling(design, seed):
 
 def ceiling_nothing(design, seed):
     """Neither the four conditions nor the items differ."""
-    trials = draw(design, seed).assign(four=lambda rows: rows["null"] + rows["real"])
+    trials = with_four(draw(design, seed))
     if trials["correct"].all():
         return {}
     fit, found = rl.fit("correct ~ four + (1 | item)", trials, penalty=None), {}
@@ -253,16 +297,19 @@ def main():
     ordinary = [design for design in DESIGNS if design != CEILING]
     nothing = replace(CEILING, name="No effect or variance", mean=4.3, effect=0, item_sd=0, slope_sd=0)
     one_model = Design("One model, 40 items with 8 trials", 2, 40, "model", subject_sd=0, layout="crossed")
+    varying = [replace(DESIGNS[at], interaction_sd=1.4) for at in (1, 6, 7, 9)]
+    large = replace(CEILING, name="Interaction of 3", interaction=3)
     parts = {  # The work, its cases, and the share of --n that each gets.
         "tests": (tests, named(*ordinary), 1),
-        "ceiling": (ceiling, named(CEILING), 1),
-        "ceiling-power": (ceiling, named(replace(CEILING, name="Interaction of 3", interaction=3)), 0.15),
-        "default-ceiling": (tests, named(CEILING), 0.25),
-        "other-ceilings": (ceiling, named(*CEILINGS[1:]), 0.15),
-        "nothing": (ceiling_nothing, named(nothing), 0.15),
-        "ratios": (ratios, named(DESIGNS[1], *DESIGNS[6:8]), 0.125),
+        "interactions": (interactions, named(*varying), 1),
+        "four-levels": (four_levels, named(*(replace(design, effect=0) for design in varying)), 1),
+        "ceiling": (ceiling, named(*CEILINGS), 1),
+        "ceiling-power": (ceiling, named(large), 1),
+        "default-ceiling": (tests, named(CEILING), 1),
+        "default-ceiling-power": (interactions, named(large), 0.25),
+        "nothing": (ceiling_nothing, named(nothing), 1),
         "shortcut": (shortcut, named(*ordinary), 0.0075),
-        "bootstrap": (bootstrap, named(one_model), 0.1),
+        "bootstrap": (bootstrap, named(one_model), 0.25),
         "breaking": (breaking, {f"Item SD {sd}": sd for sd in (0, 1.5)}, 0.25),
         "diagnostics": (diagnostics, named(DESIGNS[0]), 0.125),
     }
@@ -273,7 +320,7 @@ def main():
     args = parser.parse_args()
     for name in args.only:
         if name == "power":
-            power(args.n // 4, args.executor)
+            power(args.n, args.executor)
         else:
             work, cases, share = parts[name]
             rates(work, cases, round(args.n * share), args.executor)

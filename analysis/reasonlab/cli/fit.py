@@ -31,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--penalty", metavar="auto|none|SD", default="auto", help="a normal prior (default: under separation)"
     )
     parser.add_argument("--test", choices=TESTS, default="t", help="t allows for few people or items; z is lme4's")
+    parser.add_argument("--quadrature", action="store_true", help="integrate over a single random effect exactly")
     parser.add_argument("--include", metavar="REASON", help="use rows excluded for this reason", **repeated)
     parser.add_argument("--against", metavar="FORMULA", help="a smaller model to test against", **repeated)
     parser.add_argument("--cross-check", action="store_true", help="show both engines side by side")
@@ -50,9 +51,8 @@ def run(args: argparse.Namespace) -> None:
         raise ReasonlabError(f"expected auto, none or a number, not {args.penalty!r}", place="--penalty") from None
     data = typed_table(args.table)
     try:
-        options = {
-            name: getattr(args, name) for name in ("contrasts", "family", "engine", "optimizer", "include", "test")
-        }
+        passed = ("contrasts", "family", "engine", "optimizer", "include", "test", "quadrature")
+        options = {name: getattr(args, name) for name in passed}
         result = fit(formula, data, reference=reference, penalty=penalty, **options)
     except ReasonlabError as error:
         raise ReasonlabError(error.cause, args.table, error.place) from None

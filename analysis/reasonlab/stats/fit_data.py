@@ -15,7 +15,8 @@ from reasonlab.notes import Note
 from reasonlab.seeds import derive
 from reasonlab.stats.engines import solve
 from reasonlab.stats.engines.base import Request, Solution
-from reasonlab.stats.engines.bayes.engine import Posterior, prior_notes
+from reasonlab.stats.engines.bayes.engine import JointPosterior, Posterior
+from reasonlab.stats.engines.bayes.sampling import prior_notes
 from reasonlab.stats.fit_options import changed_request, outcome_arrays
 from reasonlab.stats.formula.terms import Formula
 from reasonlab.stats.model import prior
@@ -25,7 +26,13 @@ from reasonlab.stats.problems.generalisation import models_note, tests_note
 from reasonlab.stats.problems.identification import identification_problems
 from reasonlab.stats.problems.omissions import Omission, omissions, slopes_note
 from reasonlab.stats.problems.separation import separation_problem
-from reasonlab.stats.problems.variances import design_problems, variance_problems
+from reasonlab.stats.problems.variances import QUADRATURE, design_problems, variance_problems
+
+_MOST_ERRORS, _MOST_SHARE = 200, 0.1
+_PROFILED = Note(
+    "method",
+    "So near ceiling or floor, average effects are tested by likelihood ratio and have profile-likelihood intervals.",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,6 +85,11 @@ class FitData:
         return self.request.test
 
     @property
+    def quadrature(self) -> bool:
+        """Whether the likelihood was integrated exactly, and not by the Laplace approximation."""
+        return self.request.quadrature
+
+    @property
     def has_degrees(self) -> bool:
         """Whether tests have degrees of freedom, which come from an estimated variance."""
         return self.draws is None and self.test == "t" and bool(self.model.groups or self.sigma is not None)
@@ -105,20 +117,20 @@ class FitData:
     @property
     def draws(self) -> np.ndarray | None:
         """A Bayesian fit's draws of the fixed effects and any cuts, one to a row."""
-        return self.solution.draws if isinstance(self.solution, Posterior) else None
+        return self.solution.draws if isinstance(self.solution, Posterior | JointPosterior) else None
 
     @property
     def idata(self) -> Any:
         """A Bayesian fit's InferenceData, for ArviZ. Its variable ``coefficient`` has the fixed effects by name."""
-        if not isinstance(self.solution, Posterior):
+        if not isinstance(self.solution, Posterior | JointPosterior):
             raise ReasonlabError('only a fit with engine="bayes" has InferenceData')
         return self.solution.idata
 
     def require_likelihood(self, purpose: str) -> None:
         """Refuse a Bayesian fit."""
         if self.draws is not None:
-            remedy = 'Read the credible intervals, or use .update(engine="native").'
-            raise ReasonlabError(f"{purpose} is for maximum-likelihood fits. {remedy}")
+            other = ', or use .update(engine="native")' if "native" in self.request.family.engines else ""
+            raise ReasonlabError(f"{purpose} is for maximum-likelihood fits. Read the credible intervals{other}.")
 
     @property
     def parameters(self) -> Parameters:
@@ -189,13 +201,22 @@ class FitData:
         """What is wrong with the estimated variances themselves."""
         if self.draws is not None or not self.request.live.any():
             return []
-        shares = self.request.uniform_shares if self.request.family.logistic else None
+        shares = self.request.uniform_shares if self.request.family.logistic and not self.quadrature else None
         return list(variance_problems(self.model, self.parameters, shares))
 
     def has(self, kind: str) -> bool:
         """Whether there is a problem of this kind."""
         problems = self.problems if kind == "unidentified" else self._quick_problems
         return any(problem.kind == kind for problem in problems)
+
+    @cached_property
+    def has_few_errors(self) -> bool:
+        """Whether average effects are profiled. That takes finite estimates, and a likelihood that can be trusted."""
+        if (self.family, self.test) != ("binomial", "t") or self.draws is not None or self.request.held:
+            return False
+        right, trials = self.request.cells.successes.sum(), self.request.cells.trials.sum()
+        few = min(right, trials - right) <= min(_MOST_ERRORS, _MOST_SHARE * trials)
+        return bool(few) and not (self.request.unbounded or self.has("variance") or self.has("convergence"))
 
     @cached_property
     def omissions(self) -> list[Omission]:
@@ -219,8 +240,10 @@ class FitData:
         return [
             *level_notes(self.model),
             *models_note(self.model),
+            *([QUADRATURE] if self.quadrature else []),
             *tests,
-            *slopes_note(self.omissions),
+            *([_PROFILED] if self.has_few_errors else []),
+            *slopes_note(self.omissions, self.draws is not None),
         ]
 
     def with_notes(self, *notes: str) -> Self:
@@ -291,7 +314,7 @@ class FitData:
         return self.constrain(np.eye(len(names))[[names.index(name) for name in values]], list(values.values()))
 
     def update(self, formula: Formula | str | None = None, **options: Any) -> Self:
-        """Fit the same rows again, with another formula, reference, contrasts, engine, penalty, optimizer or test."""
+        """Fit the same rows again, with another formula or other options of `fit`, but for its family."""
         if formula is None and set(options) == {"test"}:
             return replace(self, request=changed_request(self.request, None, options))
         return self._solved(changed_request(self.request, formula, options))

@@ -14,7 +14,7 @@ from reasonlab.errors import ReasonlabError, unknown, whole
 from reasonlab.stats.arguments import choice, proportion
 from reasonlab.stats.engines import ENGINES
 from reasonlab.stats.engines.base import Request
-from reasonlab.stats.engines.bayes.engine import SAMPLER
+from reasonlab.stats.engines.bayes.sampling import SAMPLER
 from reasonlab.stats.families.base import Family
 from reasonlab.stats.formula.terms import Formula, parse
 from reasonlab.stats.model.design import Model
@@ -49,6 +49,7 @@ def make_request(
     penalty: object = "auto",
     optimizer: str | None = None,
     test: str = "t",
+    quadrature: bool = False,
     sampler: Mapping[str, Any] | None = None,
 ) -> Request:
     """A request with its options checked."""
@@ -61,6 +62,10 @@ def make_request(
             raise ReasonlabError('optimizer picks one of lme4\'s optimisers. Add engine="lme4", or leave it out.')
     if sampler and engine != "bayes":
         raise ReasonlabError('sampler sets up the Bayesian engine. Add engine="bayes", or leave it out.')
+    if quadrature and not can_integrate(model, family, engine):
+        raise ReasonlabError(
+            'quadrature is for a binomial model with one random effect, such as (1 | item), and not for engine="bayes"'
+        )
     if not model.names:
         raise ReasonlabError("the formula has no fixed effect, not even an intercept")
     family.check(model, y, size)
@@ -74,8 +79,14 @@ def make_request(
         engine,
         optimizer,
         test,
+        bool(quadrature),
         _sampler(sampler),
     )
+
+
+def can_integrate(model: Model, family: Family, engine: str) -> bool:
+    """Whether the likelihood can be found by quadrature."""
+    return family.name == "binomial" and engine != "bayes" and sum(len(group.names) for group in model.groups) == 1
 
 
 def _sampler(options: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -108,7 +119,7 @@ def _without(option: Any, keys: set[str]) -> Any:
 
 def changed_request(old: Request, formula: Formula | str | None, options: Mapping[str, Any]) -> Request:
     """The request for the same rows and outcome with some things changed."""
-    known = ("reference", "contrasts", "engine", "penalty", "optimizer", "test", "sampler")
+    known = ("reference", "contrasts", "engine", "penalty", "optimizer", "test", "quadrature", "sampler")
     for name in set(options) - set(known):
         raise ReasonlabError(unknown("option", name, known))
     model = old.model
@@ -134,6 +145,7 @@ def changed_request(old: Request, formula: Formula | str | None, options: Mappin
         penalty=penalty,
         optimizer=optimizer,
         test=test,
+        quadrature=options.get("quadrature", old.quadrature and can_integrate(model, old.family, engine)),
         sampler=sampler,
     )
     return replace(request, held=old.held) if model is old.model else request

@@ -10,6 +10,7 @@ import pandas as pd
 
 from reasonlab.errors import ReasonlabError, unknown
 from reasonlab.notes import Note
+from reasonlab.stats.categorical_result import CategoricalFit
 from reasonlab.stats.engines import solve
 from reasonlab.stats.engines.base import one_thread
 from reasonlab.stats.families import family_named
@@ -36,6 +37,7 @@ def fit(
     optimizer: str | None = None,
     include: str | Iterable[str] = (),
     test: str = "t",
+    quadrature: bool = False,
     sampler: Mapping[str, Any] | None = None,
 ) -> Fit:
     """Fit a mixed-effects model, written as in lme4: ``"correct ~ approach * complexity + (1 | item)"``.
@@ -54,8 +56,8 @@ def fit(
         ``"native"``; ``"lme4"``, which needs R; or ``"bayes"``, which needs bambi.
     family
         ``"binomial"`` for right or wrong and ``cbind(successes, failures)``, ``"gaussian"`` for times and token counts,
-        or ``"ordinal"`` for ratings and partial credit. With ``"bayes"``, also
-        ``"poisson"``, ``"negativebinomial"`` and ``"beta"``.
+        or ``"ordinal"`` for ratings and partial credit. With ``"bayes"``, also ``"categorical"`` for unordered
+        options, ``"poisson"``, ``"negativebinomial"`` and ``"beta"``.
     penalty
         A normal prior on the fixed effects: ``"auto"`` only if cells are separated, ``True`` always, its SD,
         or None.
@@ -65,6 +67,8 @@ def fit(
         Reasons for exclusion whose rows are to be used after all.
     test
         ``"t"`` allows for variances that are estimated from few people or items. ``"z"`` gives lme4's p-values.
+    quadrature
+        Integrate over a single random effect exactly, as glmer's ``nAGQ`` does, in place of the Laplace approximation.
     sampler
         For ``"bayes"``: any of ``draws``, ``tune``, ``chains``, ``cores``, ``target_accept`` and ``seed``.
     """
@@ -73,6 +77,7 @@ def fit(
         "penalty": penalty,
         "optimizer": optimizer,
         "test": test,
+        "quadrature": quadrature,
         "sampler": sampler,
     }
     return fit_table(
@@ -95,7 +100,9 @@ def fit_table(
     with one_thread():
         model = Model(formula, rows, reference, contrasts, pooled=pooled)
     request = make_request(model, family, y, size, **options)
-    return Fit(request, solve(request), (*caveats(rows), Note("left_out", str(left_out))))
+    return (CategoricalFit if family.unordered else Fit)(
+        request, solve(request), (*caveats(rows), Note("left_out", str(left_out)))
+    )
 
 
 def _rows(
@@ -110,7 +117,7 @@ def _rows(
         if (data.columns == name).sum() > 1:
             raise ReasonlabError(f"the data have two columns named {name!r}")
     lean = data.drop(columns=[name for name in _BULKY if name in data and name not in columns])
-    rows, left_out = usable(with_nulls(lean, formula), columns, include)
+    rows, left_out = usable(with_nulls(lean, formula, family.unordered), columns, include)
     y, size = family.read(rows, formula.response) if len(rows) else (np.zeros(0), np.zeros(0))
     if (empty := size == 0).any():
         rows, y, size = rows[~empty], y[~empty], size[~empty]

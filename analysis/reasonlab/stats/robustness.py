@@ -17,8 +17,8 @@ from reasonlab.stats.default.model import default_model
 from reasonlab.stats.default.simplification import is_sound
 from reasonlab.stats.fitting import fit
 from reasonlab.stats.formula.terms import Formula
-from reasonlab.stats.inference.estimates import estimates_of
 from reasonlab.stats.inference.marginal import in_unit
+from reasonlab.stats.inference.profile import effect_estimates
 from reasonlab.stats.inference.reference_grid import Grid
 from reasonlab.stats.model.columns import as_frame
 from reasonlab.stats.problems.omissions import omissions
@@ -76,7 +76,7 @@ def robustness(
         Note("robustness", _verdict(str(effect), part)) for effect, part in frame.groupby("effect", sort=False)
     ]
     notes += [
-        f"The model is {fits[0].formula}. A conclusion is the side of 0 that the 95% {fits[0].interval_name} interval "
+        f"The model is {fits[0].formula}. A conclusion is the side of 0 that the 95% interval "
         "lies on, with no correction for the number of specifications.",
         *failed,
         *dict.fromkeys(
@@ -150,7 +150,7 @@ def _structures(planned: Fit, term: str) -> Iterator[tuple[str, Fit]]:
 def _effect(model: Fit, term: str, choices: dict[str, str]) -> pd.DataFrame:
     grid = Grid(model.model)
     labels, rows = grid.effect(grid.term(term))
-    found = estimates_of(model, rows)
+    found = effect_estimates(model, rows)
     limits = found.interval(0.95)
     side = np.select([limits["lower"] > 0, limits["upper"] < 0], ["above 0", "below 0"], "not settled")
     values = {"effect": labels, "n": model.n, "estimate": found.estimate, **limits, "p": found.p}

@@ -12,7 +12,7 @@ from reasonlab.display import Table
 from reasonlab.notes import of_kind
 from reasonlab.report.documents.cautions import Cautions
 from reasonlab.report.documents.content import Block, Exhibit, Fold, Paragraph, Picture, Section
-from reasonlab.report.documents.effects import Effects
+from reasonlab.report.documents.options import effects_of
 from reasonlab.report.documents.outcomes import Outcome
 from reasonlab.report.documents.summaries import COMPARISONS, span_of
 from reasonlab.report.documents.text import Link, Text, join, say
@@ -57,7 +57,7 @@ class Results:
     def __init__(self, study: SavingStudy, cautions: Cautions, about_rows: list[str], in_methods: list[str]) -> None:
         self.study, self.cautions, self.about_rows = study, cautions, about_rows
         self.saved = [replace(each, notes=[n for n in each.notes if n not in in_methods]) for each in study.saved()]
-        self.effects = {name: Effects(name, fit) for name, fit in study.fits().items()}
+        self.effects = {name: effects_of(name, fit) for name, fit in study.fits().items()}
         self.placed: set[str] = set()
         """The figures that stand among the findings."""
 

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from scipy.special import expit
+from scipy.special import expit, logit
 
 import reasonlab as rl
 from reasonlab.report import forest_plot
@@ -62,6 +62,12 @@ def test_a_short_run_has_problems_and_a_measurement_keeps_its_unit():
     assert any("effective sample size" in problem for problem in fit.problems)
     assert ((fit.coef["estimate"] - native.coef["estimate"]).abs() < 0.5 * native.coef["se"]).all()
     assert fit.sigma == pytest.approx(native.sigma, rel=0.03)
+
+
+@pytest.mark.bayes
+def test_a_model_may_have_only_an_intercept():
+    fit = rl.fit("y ~ 1", DATA, **QUICK)
+    assert fit.coef["estimate"].item() == pytest.approx(logit(DATA["y"].mean()), abs=0.02)
 
 
 def test_without_the_extra_the_error_names_it(monkeypatch):

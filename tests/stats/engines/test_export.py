@@ -27,6 +27,8 @@ FITS = {
     "penalised": ("ceiling ~ b:a + a + b + (1 | subject)", {"penalty": "auto"}),
     "penalised, reordered": ("ceiling ~ b:a + a + (1 | subject)", {"penalty": "auto"}),
     "penalised, plain": ("ceiling ~ a + x + I(2 * x)", {"penalty": "auto"}),
+    "quadrature": ("y ~ a + (1 | subject)", {"quadrature": True}),
+    "quadrature, penalised": ("ceiling ~ a + (1 | subject)", {"quadrature": True}),
     "gaussian": ("log(rt) ~ a + (1 + x | subject)", {"family": "gaussian"}),
     "ordinal": ("rating ~ b + (1 + x || subject)", {"family": "ordinal"}),
     "odd names": (f"y ~ `{CODE}\\` + (1 | if)", {}),

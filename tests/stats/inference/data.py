@@ -70,3 +70,13 @@ def combined(shared):
     columns = ["subject", "population", "approach", "representation", "branching", "correct_paper"]
     rows = pd.concat([paper(shared).query("complexity == 3")[columns], expanded[columns]], ignore_index=True)
     return rows.astype({"correct_paper": int})
+
+
+def few_errors(seed=1):
+    """200 items (SD 1) in four conditions. ``a`` has no average effect, ``b`` has one of 2, and they interact."""
+    random = np.random.default_rng(seed)
+    item, cell = np.divmod(np.arange(800), 4)
+    a, b = cell % 2 - 0.5, cell // 2 - 0.5
+    correct = random.random(800) < expit(4.5 + 2 * b + 3 * a * b + random.normal(size=200)[item])
+    levels = {"a": np.where(a > 0, "q", "p"), "b": np.where(b > 0, "right", "left")}
+    return pd.DataFrame({"item": item, **levels, "correct": correct})

@@ -29,13 +29,13 @@ Row = Any
 class Effects:
     """The sentences about one saved fit."""
 
-    def __init__(self, name: str, fit: Fit) -> None:
+    def __init__(self, name: str, fit: Fit, what: str = "") -> None:
         self.name, self.fit, self.grid = name, fit, Grid(fit.model)
         self.frame = findings(fit, self.grid)
         own = own_scale(fit) if fit.family != "binomial" else None
         response = outcome_name(fit.formula.response)
         self.outcome = Outcome(own.name if own else response, fit.family == "binomial")
-        self.what = "the rate of success" if response.startswith("cbind(") else self.outcome.name
+        self.what = what or ("the rate of success" if response.startswith("cbind(") else self.outcome.name)
         self.interval_name = "95% CI" if fit.draws is None else "95% credible interval"
 
     @property

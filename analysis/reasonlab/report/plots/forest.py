@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,9 @@ from reasonlab.report.plots.panels import row_height, top_legend
 from reasonlab.report.plots.plot import Plot
 from reasonlab.report.plots.scale import MOST_NAMED, list_down
 from reasonlab.report.plots.style import COLOURS, GREY, Width, canvas
-
-if TYPE_CHECKING:
-    from reasonlab.stats.result import Fit
+from reasonlab.stats.categorical_result import CategoricalFit
+from reasonlab.stats.families.categorical import option_term
+from reasonlab.stats.result import Fit
 
 _PUBLISHED: dict[str, Any] = {"marker": "D", "linestyle": "none", "mfc": "none", "mec": "black", "mew": 0.7, "ms": 5}
 _MOST_TERMS = 80
@@ -59,12 +59,17 @@ def _notes(fit: Fit) -> Iterator[Note]:
     ]
     if references:
         yield Note("coding", f"Levels are compared with {', '.join(references)}.")
+    if isinstance(fit, CategoricalFit):
+        yield Note("coding", f"Each option is compared with the option {shown(fit.options[0])}.")
     if any(len(term) > 1 for term in fit.formula.terms):
         yield Note("coding", _SIMPLE)
 
 
 def readable(fit: Fit, term: str) -> str:
     """``approachintensional:complexity`` as ``intensional × complexity``; a level that says little keeps its factor."""
+    for option, part in fit.parts.items() if isinstance(fit, CategoricalFit) else ():
+        if (own := term.removesuffix(option_term("", option))) != term and own in fit.model.names:
+            return f"{'' if option[:1].isalpha() else 'option '}{shown(option)}: {readable(part, own)}"
     variables = [one for one in fit.model.variables.values() if one.contrast == "treatment"]
     levels = [(one.label, level) for one in variables for level in one.levels or ()]
     every = [level for _, level in levels]

@@ -33,7 +33,8 @@ def diagnostic_plot(result: Diagnostics) -> Plot:
     """For the rows and for each grouping: residuals against the uniform, and against the fitted values."""
     import seaborn as sns
 
-    tests = result.table.frame.set_index(["unit", "check"])["p"]
+    tests = result.table.frame.groupby(["unit", "check"])["p"].min()
+    least = "least " if "option" in result.table.frame else ""
     units = dict(list(result.residuals.groupby("unit", sort=False)))
     drawn = []
     with canvas("page" if len(units) > 1 else "column", 8.0, 2, len(units), sharey=True, squeeze=False) as (fig, grid):
@@ -47,7 +48,7 @@ def diagnostic_plot(result: Diagnostics) -> Plot:
                 sns.lineplot(x=points[x].to_numpy(), y=points["residual"].to_numpy(), alpha=alpha, ax=axes, **dots)
             above.plot([0, 1], [0, 1], **_GUIDE)
             above.set(title="Single rows" if unit == "rows" else f"Totals by {shown(unit)}", xlabel="Uniform quantile")
-            lines = [f"{check}: p {p_equals(tests[unit, check])}" for check in ("uniformity", "dispersion")]
+            lines = [f"{check}: {least}p {p_equals(tests[unit, check])}" for check in ("uniformity", "dispersion")]
             above.text(0.03, 0.97, "\n".join(lines), va="top", size="small", transform=above.transAxes)
             _draw_quartiles(below, part)
         for axes in grid[:, 0]:
@@ -57,6 +58,8 @@ def diagnostic_plot(result: Diagnostics) -> Plot:
         "in bins of the fitted value, follow the dashed lines (below)."
     )
     data, notes = pd.concat(drawn, ignore_index=True), list(result.table.notes)
+    if least:
+        notes.append(Note("reading", "The residuals of all the options are drawn together. The table has their tests."))
     if len(data) < len(result.residuals):
         notes.append(Note("reading", f"At most {_MOST_DOTS:,} points of a panel are drawn and exported."))
     return Plot(fig, data, caption, notes)

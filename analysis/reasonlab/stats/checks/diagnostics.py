@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -34,31 +34,52 @@ class Diagnostics(TableResult):
     residuals: pd.DataFrame
 
 
+class Tally(NamedTuple):
+    """What is counted in each row, with its expected value: the outcome, or whether it is one ``option``."""
+
+    fitted: np.ndarray
+    option: str | None = None
+    code: int = 0
+
+    def of(self, outcome: np.ndarray) -> np.ndarray:
+        """Its value in each row."""
+        return outcome if self.option is None else (outcome == self.code).astype(float)
+
+
 def diagnose(fit: FitData, *, by: str | Sequence[str] | None = None, n_sim: int = 250, seed: int = 1) -> Diagnostics:
     """Test uniformity, dispersion and zero inflation, on the rows and on the totals of each column in ``by``.
 
     ``by`` defaults to ``item``, ``subject`` and the model's own grouping factors.
     """
+    return diagnose_tallies(fit, [Tally(predict(fit, random=False) * fit.size)], by, n_sim, seed)
+
+
+def diagnose_tallies(
+    fit: FitData, tallies: Sequence[Tally], by: str | Sequence[str] | None, n_sim: int, seed: int
+) -> Diagnostics:
+    """`diagnose`, for each of several things that can be counted in the outcome."""
     from scipy.stats import kstest
 
     whole("n_sim", n_sim, 20)
-    fitted = predict(fit, random=False) * fit.size
-    views = {name: _View(codes, labels, fit, fitted) for name, (codes, labels) in _groupings(fit, by).items()}
+    views = [
+        _View(name, codes, labels, fit, tally)
+        for name, (codes, labels) in _groupings(fit, by).items()
+        for tally in tallies
+    ]
     step = max(1, _VALUES_AT_ONCE // fit.n)
     for start in range(0, n_sim, step):
         for simulated in fit.simulate(derive(seed, "diagnostics", start), min(step, n_sim - start)):
-            for view in views.values():
+            for view in views:
                 view.add(simulated)
 
     tests, residuals = [], []
-    for name, view in views.items():
-        quantiles = view.quantiles(np.random.default_rng(derive(seed, "ties", name)))
+    for view in views:
+        quantiles = view.quantiles(np.random.default_rng(derive(seed, "ties", *view.name.values())))
         uniformity = kstest(quantiles, "uniform")
-        tests.append({"unit": name, "check": "uniformity", "statistic": uniformity.statistic, "p": uniformity.pvalue})
-        tests += [{"unit": name, **test} for test in view.tests(fit.family == "binomial")]
-        residuals.append(
-            pd.DataFrame({"unit": name, "level": view.labels, "fitted": view.fitted / view.size, "residual": quantiles})
-        )
+        tests.append(view.name | {"check": "uniformity", "statistic": uniformity.statistic, "p": uniformity.pvalue})
+        tests += [view.name | test for test in view.tests(fit.family == "binomial")]
+        values = {"level": view.labels, "fitted": view.fitted / view.size, "residual": quantiles}
+        residuals.append(pd.DataFrame(view.name | values))
     frame = pd.DataFrame(tests)
     notes = [
         f"From {n_sim:,} simulations with new random effects. Uniformity is Kolmogorov and Smirnov's D, which takes "
@@ -88,9 +109,11 @@ def _groupings(fit: FitData, by: str | Sequence[str] | None) -> dict[str, tuple[
 class _View:
     """The outcome summed within groups, and running comparisons with simulations that are summed alike."""
 
-    def __init__(self, codes: np.ndarray, labels: Any, fit: FitData, fitted: np.ndarray) -> None:
-        self.codes, self.labels = codes, labels
-        self.observed, self.size, self.fitted = (np.bincount(codes, values) for values in (fit.y, fit.size, fitted))
+    def __init__(self, unit: str, codes: np.ndarray, labels: Any, fit: FitData, tally: Tally) -> None:
+        self.codes, self.labels, self.tally = codes, labels, tally
+        self.name: dict[str, Any] = {"unit": unit} | ({} if tally.option is None else {"option": tally.option})
+        summed = tally.of(fit.y), fit.size, tally.fitted
+        self.observed, self.size, self.fitted = (np.bincount(codes, values) for values in summed)
         self.below, self.equal = np.zeros((2, len(self.observed)))
         self.simulated: list[tuple[float, float, float]] = []
 
@@ -98,7 +121,7 @@ class _View:
         return np.var(totals - self.fitted), np.sum(totals == 0), np.sum(totals == self.size)
 
     def add(self, outcome: np.ndarray) -> None:
-        totals = np.bincount(self.codes, outcome)
+        totals = np.bincount(self.codes, self.tally.of(outcome))
         self.below += totals < self.observed
         self.equal += totals == self.observed
         self.simulated.append(self._summary(totals))
@@ -121,7 +144,7 @@ class _View:
 def _advice(tests: pd.DataFrame, modelled: set[str]) -> list[str]:
     fired = tests[tests["p"] < 0.05]
     notes = []
-    for unit in fired.loc[(fired["check"] == "dispersion") & (fired["statistic"] > 1), "unit"]:
+    for unit in fired.loc[(fired["check"] == "dispersion") & (fired["statistic"] > 1), "unit"].unique():
         where = "The rows vary" if unit == ROWS else f"Totals by {unit} vary"
         if unit in modelled:
             rest = f". The effects of {unit} may not be normal, as where many are at ceiling, or a slope may be missing"

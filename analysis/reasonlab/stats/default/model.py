@@ -14,7 +14,7 @@ from reasonlab.notes import Note
 from reasonlab.stats.arguments import choice, names
 from reasonlab.stats.default import variation
 from reasonlab.stats.default.family import family_for
-from reasonlab.stats.default.simplification import is_sound, with_slopes
+from reasonlab.stats.default.simplification import integrated, is_sound, with_slopes
 from reasonlab.stats.default.structure import Effect, Structure, random_terms
 from reasonlab.stats.families import family_named
 from reasonlab.stats.fitting import fit_table
@@ -81,7 +81,8 @@ def default_model(
     subject = ["subject"] if _varies(trials, "subject") else []
     response = quote(outcome) if outcome in trials or "(" not in outcome else parse(f"{outcome} ~ 1").response
     measured = list(Formula(response, (), True, ()).columns)
-    trials = with_nulls(trials, Formula(response, tuple((quote(name),) for name in chosen + subject), True, ()))
+    columns = Formula(response, tuple((quote(name),) for name in chosen + subject), True, ())
+    trials = with_nulls(trials, columns, bool(family and family_named(family).unordered))
     rows, left_out = usable(trials, [*measured, *subject, *(chosen if factors is not None else [])], include)
     if rows.empty:
         raise ReasonlabError(f"no trial is left to fit: {left_out}")
@@ -122,7 +123,7 @@ def default_model(
     if (repeats & ~steady).any() and kind.name == "binomial" and not is_sound(base):
         averaged = build(pd.Series(True, rows.index), [_POOLED], pool=True)
         base, effects = averaged if is_sound(averaged[0]) else (base, effects)
-    return with_slopes(base, effects)
+    return integrated(with_slopes(base, effects))
 
 
 def _varies(frame: pd.DataFrame, column: str) -> bool:

@@ -15,7 +15,7 @@ from reasonlab.errors import ReasonlabError
 from reasonlab.notes import Note
 from reasonlab.stats.default.structure import Effect, random_terms
 from reasonlab.stats.engines import solve
-from reasonlab.stats.fit_options import changed_request
+from reasonlab.stats.fit_options import can_integrate, changed_request
 from reasonlab.stats.formula.terms import Formula, quote
 from reasonlab.stats.model.matrices import INTERCEPT
 from reasonlab.stats.result import Fit
@@ -25,6 +25,7 @@ _RULE = (
     "A slope was kept unless its variance was zero or it made the fit unsound (no convergence, or implausibly large "
     "variances)."
 )
+_INTEGRATED = "So many levels were all right or all wrong that the Laplace approximation failed, and it was not used."
 _ZERO_SD = 0.01
 # Random effects outside the largest grouping factor. More take minutes, and mostly end in an unsound fit.
 _MOST_EFFECTS, _MOST_FOR_INTERACTIONS = 2500, 1000
@@ -33,6 +34,14 @@ _MOST_EFFECTS, _MOST_FOR_INTERACTIONS = 2500, 1000
 def is_sound(fit: Fit) -> bool:
     """Whether the fit converged, to variances that can be believed."""
     return not (fit.has("convergence") or fit.has("variance"))
+
+
+def integrated(fit: Fit) -> Fit:
+    """Quadrature, where the Laplace approximation fails and there is only one random effect."""
+    if not (fit.has("variance") and can_integrate(fit.model, fit.request.family, fit.engine)):
+        return fit
+    exact = fit.update(quadrature=True)
+    return exact.with_notes(Note("default_model", _INTEGRATED)) if is_sound(exact) else fit
 
 
 def with_slopes(base: Fit, effects: Sequence[Effect]) -> Fit:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from reasonlab.stats.engines.base import Request, Solution
-from reasonlab.stats.engines.bayes.engine import Posterior
+from reasonlab.stats.engines.bayes.engine import solve_by_sampling
 from reasonlab.stats.engines.native.engine import solve_natively
 from reasonlab.stats.engines.r.engine import solve_in_r
 from reasonlab.stats.model.design import Parameters
@@ -13,7 +13,7 @@ from reasonlab.stats.model.design import Parameters
 ENGINES: dict[str, Callable[[Request, Parameters | None], Solution]] = {
     "native": solve_natively,
     "lme4": solve_in_r,
-    "bayes": Posterior,
+    "bayes": solve_by_sampling,
 }
 
 

@@ -51,6 +51,7 @@ class Request:
     engine: str = "native"
     optimizer: str | None = None
     test: str = "t"
+    quadrature: bool = False
     sampler: dict[str, Any] = field(default_factory=dict)
 
     @cached_property

@@ -39,6 +39,8 @@ class Scale:
 class Family(ABC):
     """A kind of outcome. A ``logistic`` one is in log odds: it can separate, and takes a penalty.
 
+    An ``unordered`` one has a set of coefficients for each of the outcome's options.
+
     ``bambi`` and ``brms`` are its names there, and ``own`` is bambi's for its residual SD or its precision.
     """
 
@@ -49,6 +51,7 @@ class Family(ABC):
     own = ""
     unit = ""
     logistic = False
+    unordered = False
     penalty_is_optional = True
     engines: tuple[str, ...] = ("native", "lme4", "bayes")
 
@@ -121,6 +124,12 @@ def measurements(node: Node, frame: pd.DataFrame) -> np.ndarray:
     if node.kind == "call" and node.value in FACTOR:
         raise ReasonlabError(f"the outcome {node} must be a number, not a factor")
     return Variable(str(node), (), None).values(frame)
+
+
+def plain_outcome(response: str) -> Node:
+    """R's users write factor(rating)."""
+    node = tree(response)
+    return node.parts[0] if node.kind == "call" and node.value in FACTOR else node
 
 
 def outcome_name(response: str) -> str:

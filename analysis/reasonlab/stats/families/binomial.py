@@ -38,8 +38,8 @@ class BinomialFamily(Family):
             except ReasonlabError:
                 raise ReasonlabError(
                     f"the outcome {response} is {level!r}, but a binomial outcome is 0/1, true/false, yes/no or "
-                    'right/wrong. For counts write cbind(successes, failures); for a rating use family="ordinal", and '
-                    'for a measurement family="gaussian".',
+                    'right/wrong. For counts write cbind(successes, failures); for a rating use family="ordinal", for '
+                    'a measurement family="gaussian", and for unordered options family="categorical".',
                     place=f"row {frame.index[np.argmax(codes == at)]}",
                 ) from None
         return read[codes], np.ones(len(frame))

@@ -13,9 +13,8 @@ import pandas as pd
 from scipy.special import expit
 
 from reasonlab.errors import ReasonlabError
-from reasonlab.stats.families.base import Family, Scale, is_counts, measurements, outcome_name
-from reasonlab.stats.formula.expressions import FACTOR, evaluate
-from reasonlab.stats.formula.syntax import Node, tree
+from reasonlab.stats.families.base import Family, Scale, is_counts, measurements, outcome_name, plain_outcome
+from reasonlab.stats.formula.expressions import evaluate
 from reasonlab.stats.model.design import Model, Parameters
 from reasonlab.stats.model.logistic import Binomial
 from reasonlab.stats.model.separation import Separation, find_separation
@@ -32,13 +31,16 @@ class Ordinal(Family):
     penalty_is_optional = False
 
     def read(self, frame: pd.DataFrame, response: str) -> tuple[np.ndarray, np.ndarray]:
-        node = _plain(response)
+        node = plain_outcome(response)
         if not is_counts(node) and (words := _words(values := evaluate(node, frame, {}))):
             return pd.Index(words).get_indexer(values) + 1.0, np.ones(len(frame))
         try:
             return measurements(node, frame).round(12), np.ones(len(frame))
         except ReasonlabError as error:
-            remedy = "For words, give their order: pd.Categorical(column, categories, ordered=True)."
+            remedy = (
+                "For words, give their order: pd.Categorical(column, categories, ordered=True). "
+                'If they have none, use family="categorical" with engine="bayes".'
+            )
             raise ReasonlabError(f"{error.cause}. {remedy}", place=error.place) from None
 
     def check(self, model: Model, y: np.ndarray, size: np.ndarray) -> None:
@@ -66,7 +68,7 @@ class Ordinal(Family):
         return replace(found, side=side * (np.bincount(cell, found.side) != 0))
 
     def thresholds(self, model: Model, parameters: Parameters) -> list[str]:
-        node = _plain(model.formula.response)
+        node = plain_outcome(model.formula.response)
         words = _words(model.frame[node.value]) if node.kind == "name" and node.value in model.frame else []
         names = [str(words[int(score) - 1]) if words else level_name(round(score, 6)) for score in parameters.scores]
         return [f"{low}|{high}" for low, high in zip(names, names[1:], strict=False)]
@@ -80,7 +82,7 @@ class Ordinal(Family):
             return -above * (1 - above) * np.diff(parameters.scores)
 
         return Scale(
-            outcome_name(str(_plain(response))),
+            outcome_name(str(plain_outcome(response))),
             lambda eta: self.mean(eta, parameters),
             lambda eta: -by_cuts(eta).sum(axis=1),
             span=float(np.ptp(parameters.scores)),
@@ -91,12 +93,6 @@ class Ordinal(Family):
         self, random: np.random.Generator, eta: np.ndarray, size: np.ndarray, parameters: Parameters
     ) -> np.ndarray:
         return parameters.scores[np.searchsorted(parameters.cuts, random.logistic(eta))]
-
-
-def _plain(response: str) -> Node:
-    """R's users write factor(rating)."""
-    node = tree(response)
-    return node.parts[0] if node.kind == "call" and node.value in FACTOR else node
 
 
 def _words(values: pd.Series) -> list[object]:

@@ -34,13 +34,14 @@ def upper_tail(chisq: float, k: int, df: float) -> float:
     return float(special.chdtrc(k, chisq) if np.isinf(df) else special.fdtrc(k, df, chisq / k))
 
 
-def ratio_p(chisq: float, k: int, df: float, units: float) -> float:
-    """The p-value of a likelihood ratio, from `joint_degrees`.
+def as_wald(chisq: float, units: float) -> float:
+    """In a balanced linear model of n units the likelihood ratio is n log(1 + W / n), where W is Wald's statistic."""
+    return chisq if np.isinf(units) else float(units * np.expm1(min(chisq / units, 500)))
 
-    In a balanced linear model of n units the ratio is n log(1 + W / n), where W is Wald's statistic.
-    """
-    wald = chisq if np.isinf(units) else units * np.expm1(min(chisq / units, 500))
-    return max(upper_tail(wald, k, df), upper_tail(chisq, k, np.inf))
+
+def ratio_p(chisq: float, k: int, df: float, units: float) -> float:
+    """The p-value of a likelihood ratio, from `joint_degrees`."""
+    return max(upper_tail(as_wald(chisq, units), k, df), upper_tail(chisq, k, np.inf))
 
 
 def degrees(fit: FitData, rows: np.ndarray) -> np.ndarray:
@@ -49,9 +50,11 @@ def degrees(fit: FitData, rows: np.ndarray) -> np.ndarray:
 
 
 def joint_degrees(fit: FitData, rows: np.ndarray) -> tuple[float, float]:
-    """For a test of several combinations at once: F's denominator, and Satterthwaite's before it was lowered.
+    """For a test of several combinations at once: F's denominator, and the number of units for `as_wald`.
 
-    The degrees of freedom of uncorrelated combinations are pooled as in lmerTest (Fai and Cornelius, 1996).
+    The degrees of freedom of uncorrelated combinations are pooled as in lmerTest (Fai and Cornelius, 1996). The units
+    are those before they were lowered. For several combinations they are raised, by a factor that was found by
+    simulation: without it, a logistic model's ratio on 3 degrees of freedom rejects up to 8% of true nulls.
     """
     error = fit.solution.variance_error if fit.has_degrees else None
     if error is None:
@@ -62,7 +65,7 @@ def joint_degrees(fit: FitData, rows: np.ndarray) -> tuple[float, float]:
     df, bias = _satterthwaite(fit, independent)
     with np.errstate(divide="ignore"):
         pooled = 2 + 1 / np.mean(1 / (df - 2)) if df.min() > 2 else df.min()
-    return float(_lowered(len(df), np.array([pooled]), bias.mean(keepdims=True))[0]), float(pooled)
+    return float(_lowered(len(df), np.array([pooled]), bias.mean(keepdims=True))[0]), float(pooled * (len(df) + 1) / 2)
 
 
 def _satterthwaite(fit: FitData, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

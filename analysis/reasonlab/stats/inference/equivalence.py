@@ -17,12 +17,14 @@ from reasonlab.notes import Note
 from reasonlab.stats.arguments import choice, proportion
 from reasonlab.stats.fit_data import FitData
 from reasonlab.stats.inference.degrees import two_sided
-from reasonlab.stats.inference.estimates import Estimates, estimates_of, on_scale
+from reasonlab.stats.inference.estimates import on_scale
 from reasonlab.stats.inference.marginal import own_scale
+from reasonlab.stats.inference.profile import effect_estimates
 from reasonlab.stats.inference.reference_grid import Grid
 from reasonlab.stats.inference.sentences import labels, number, topic_of
 
 _BOUND = re.compile(r"\s*±?\s*(\d+\.?\d*|\.\d+)\s*(.*?)\s*")
+_SHARES = ("binomial", "categorical")
 _POINTS = ("points", "point", "percentage points", "percentage point", "pp", "%")
 
 
@@ -51,21 +53,21 @@ def equivalence(
     """
     if not proportion("alpha", alpha) < 0.5:
         raise ReasonlabError(f"alpha must be below 0.5, not {alpha:g}")
-    limit, scale, words = _read(fit, bound, choice("scale", scale, ["link", "response"]))
+    limit, scale, words = read_bound(fit, bound, scale)
     grid, own = Grid(fit.model), own_scale(fit)
     term = grid.term(term)
     parts, weights, means = grid.parts(term)
     if own and scale == "response":
         found = on_scale(fit, own, fit.model.reduced(means), weights)
     else:
-        found = estimates_of(fit, grid.effect(term)[1])
+        found = effect_estimates(fit, grid.effect(term)[1])
     frame = pd.DataFrame({"term": term, "effect": parts, "estimate": found.estimate, "se": found.se})
     frame, interval = frame.assign(**found.interval(1 - 2 * alpha), bound=limit), f"{100 - 200 * alpha:g}%"
     if found.draws is None:
-        below, above = _above(found, limit + found.estimate), _above(found, limit - found.estimate)
+        below, above = _above(found.against(-limit), found.df), _above(-found.against(limit), found.df)
         frame = frame.assign(df=found.df, **{"p lower": below, "p upper": above}, p=np.maximum(below, above))
         frame["equivalent"], evidence = frame["p"] < alpha, f"two one-sided tests, p {p_equals(frame['p'].max())}"
-        method = f"Two one-sided tests at α = {alpha:g}. They agree with the {interval} {fit.interval_name} interval."
+        method = f"Two one-sided tests at α = {alpha:g}. They agree with the {interval} interval."
     else:
         frame["share"] = np.where(np.isnan(found.estimate), np.nan, (np.abs(found.draws) < limit).mean(axis=0))
         frame["equivalent"] = frame["share"] >= 1 - alpha
@@ -80,9 +82,10 @@ def equivalence(
     return Equivalence(frame, f"Equivalence of {term} to within {words}.", [*notes, *fit.notes], formats)
 
 
-def _read(fit: FitData, bound: float | str, scale: str) -> tuple[float, str, str]:
+def read_bound(fit: FitData, bound: float | str, scale: str) -> tuple[float, str, str]:
     """The bound as a number, its scale, and the same in words."""
-    own, unit, accuracy = own_scale(fit), "", fit.family == "binomial"
+    own, unit, accuracy = own_scale(fit), "", fit.family in _SHARES
+    choice("scale", scale, ["link", "response"])
     if isinstance(bound, str) and (match := _BOUND.fullmatch(bound)):
         bound, unit = float(match[1]), match[2].lower()
     if isinstance(bound, bool) or not isinstance(bound, numbers.Real) or not 0 < float(bound) < math.inf:
@@ -102,15 +105,15 @@ def _read(fit: FitData, bound: float | str, scale: str) -> tuple[float, str, str
     if own and scale == "response" and not unit:
         return size, scale, f"±{size:g} in {own.name}"
     words = f"±{size:g} {fit.unit or f'in {fit.formula.response}'}"
-    if accuracy:
+    if fit.family == "binomial":
         words += f" (up to {200 * expit(size / 2) - 100:.0f} percentage points)"
     return size, "link", words
 
 
-def _above(found: Estimates, distance: np.ndarray) -> np.ndarray:
-    """The one-sided p-value for a ``distance`` above zero."""
-    half = two_sided(distance / found.se, found.df) / 2
-    return np.where(distance > 0, half, 1 - half)
+def _above(statistic: np.ndarray, df: np.ndarray) -> np.ndarray:
+    """The one-sided p-value for a ``statistic`` above zero."""
+    half = two_sided(statistic, df) / 2
+    return np.where(statistic > 0, half, 1 - half)
 
 
 def _sentence(
@@ -118,7 +121,7 @@ def _sentence(
 ) -> str:
     if frame["se"].isna().any():
         return f"Equivalence could not be tested for {topic}, because a cell was empty or at ceiling or floor."
-    points = scale == "response" and fit.family == "binomial"
+    points = scale == "response" and fit.family in _SHARES
     lower, upper = (number(end * 100 if points else end) for end in (frame["lower"].min(), frame["upper"].max()))
     span = (
         f"{interval} CI [{lower}, {upper}]" if len(frame) == 1 else f"its parts' {interval} CIs span {lower} to {upper}"

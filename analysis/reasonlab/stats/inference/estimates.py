@@ -7,6 +7,7 @@ estimate is NaN, and so is all that follows from it.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ import pandas as pd
 
 from reasonlab.stats.arguments import choice
 from reasonlab.stats.engines.base import one_thread
+from reasonlab.stats.engines.bayes.engine import Posterior
 from reasonlab.stats.families.base import Scale
 from reasonlab.stats.fit_data import FitData
 from reasonlab.stats.inference.degrees import critical, degrees, joint_degrees, two_sided, upper_tail
@@ -34,11 +36,15 @@ class Estimates:
         """Posterior means and SDs."""
         return cls(draws.mean(axis=0), draws.std(axis=0, ddof=1), np.full(draws.shape[1], np.inf), draws)
 
-    @property
-    def z(self) -> np.ndarray:
-        """Each estimate in standard errors."""
+    def against(self, value: float) -> np.ndarray:
+        """Each estimate's distance above ``value``, in standard errors."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            return self.estimate / self.se
+            return (self.estimate - value) / self.se
+
+    @cached_property
+    def z(self) -> np.ndarray:
+        """The statistics against 0."""
+        return self.against(0.0)
 
     @property
     def p(self) -> np.ndarray:
@@ -92,8 +98,8 @@ def covariance(fit: FitData, rows: Any) -> np.ndarray:
 def estimates_of(fit: FitData, rows: np.ndarray) -> Estimates:
     """Linear combinations of the coefficients."""
     limits, own = _limits(fit, rows), slice(rows.shape[1])
-    if fit.draws is not None:
-        return Estimates.of_draws(fit.draws[:, own] @ rows.T)
+    if isinstance(fit.solution, Posterior):
+        return Estimates.of_draws(fit.solution.draws[:, own] @ rows.T)
     with one_thread():
         estimate = rows @ np.append(fit.beta, fit.parameters.cuts)[own]
         variance, df = ((rows @ fit.solution.vcov[own, own]) * rows).sum(axis=1), degrees(fit, rows)
@@ -103,10 +109,10 @@ def estimates_of(fit: FitData, rows: np.ndarray) -> Estimates:
 
 def on_scale(fit: FitData, scale: Scale, rows: np.ndarray, weights: np.ndarray) -> Estimates:
     """Weighted sums of the outcome's own values at the linear predictors ``rows``, by the delta method."""
-    if fit.draws is not None:
-        count = len(fit.beta)
-        drawn = fit.request.family.scale(fit.formula.response, replace(fit.parameters, cuts=fit.draws[:, None, count:]))
-        values = (drawn or scale).value(fit.draws[:, :count] @ rows.T)
+    if isinstance(fit.solution, Posterior):
+        cuts = fit.solution.draws[:, None, len(fit.beta) :]
+        drawn = fit.request.family.scale(fit.formula.response, replace(fit.parameters, cuts=cuts))
+        values = (drawn or scale).value(fit.solution.linear(rows))
         return Estimates.of_draws(
             np.where((weights != 0) @ np.isnan(values[0]), np.nan, np.nan_to_num(values) @ weights.T)
         )

@@ -11,8 +11,8 @@ import pandas as pd
 from reasonlab.stats.differences import difference
 from reasonlab.stats.fit_data import FitData
 from reasonlab.stats.inference.corrections import adjusted
-from reasonlab.stats.inference.estimates import estimates_of, joint_test
 from reasonlab.stats.inference.marginal import own_scale
+from reasonlab.stats.inference.profile import effect_estimates, effect_test
 from reasonlab.stats.inference.reference_grid import Grid
 
 ALPHA = 0.05
@@ -45,7 +45,7 @@ def findings(fit: FitData, grid: Grid) -> pd.DataFrame:
 
 def _rows(fit: FitData, grid: Grid, term: str, observer: _Observer) -> Iterator[dict[str, Any]]:
     columns, (names, weights) = grid.terms[term], grid.effect(term)
-    found = estimates_of(fit, weights)
+    found = effect_estimates(fit, weights)
     parts = pd.DataFrame(found.columns(fit, 0.95)).assign(row="part", effect=names).to_dict("records")
     if fit.draws is None:
         corrected = adjusted(found.z, found.df, 0, "holm", 0.95)[0]
@@ -55,25 +55,24 @@ def _rows(fit: FitData, grid: Grid, term: str, observer: _Observer) -> Iterator[
     if len(parts) > 1:
         joint: dict[str, Any] = {"row": "term", **(observer.extremes(factor) if factor else {})}
         if fit.draws is None:
-            chisq, k, df, p = joint_test(fit, weights)
+            chisq, k, df, p = effect_test(fit, weights)
             joint |= {"statistic": chisq if np.isinf(df) else chisq / k, "k": k, "df": df, "p": p}
         yield joint
     for at, part in enumerate(parts):
         yield part | (observer.part(factor, at) if factor else {})
-    interacts = len(columns) == 2 and (fit.draws is not None or joint_test(fit, weights).p < ALPHA)
+    interacts = len(columns) == 2 and (fit.draws is not None or effect_test(fit, weights).p < ALPHA)
     if interacts and not set(columns) & set(grid.nesting):
         yield from observer.within(*sorted(columns, key=lambda name: name in _WHO))
 
 
 class _Observer:
-    """There are no observed means where the outcome is transformed or counted in cells."""
+    """There are no observed means where the outcome is unordered, transformed or counted in cells."""
 
     def __init__(self, fit: FitData, grid: Grid) -> None:
         self.grid, self.values = grid, fit.y / np.where(fit.size > 0, fit.size, np.nan)
         self.data = fit.data.filter(dict.fromkeys([*grid.axes, "item", "subject", "kind", "panel"]))
-        self.is_plain = (fit.sigma is None or "(" not in fit.formula.response) and (
-            (fit.size > 0) & (fit.size <= 1)
-        ).all()
+        is_amount = not fit.request.family.unordered and (fit.sigma is None or "(" not in fit.formula.response)
+        self.is_plain = is_amount and ((fit.size > 0) & (fit.size <= 1)).all()
         self.few = [name for name in grid.axes if name in grid.factors or self.data[name].nunique() <= _MOST_VALUES]
 
     def _levels(self, name: str) -> list[Any]:

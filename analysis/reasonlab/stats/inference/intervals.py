@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from concurrent.futures import Executor
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,9 @@ from reasonlab.seeds import derive
 from reasonlab.stats.arguments import choice, proportion
 from reasonlab.stats.fit_data import FitData
 from reasonlab.stats.inference.ceiling import at_ceiling
-from reasonlab.stats.inference.degrees import critical, joint_degrees
-from reasonlab.stats.inference.estimates import coefficient_estimates, coefficients, estimates_of
+from reasonlab.stats.inference.degrees import critical
+from reasonlab.stats.inference.estimates import coefficient_estimates, coefficients
+from reasonlab.stats.inference.profile import Profile
 from reasonlab.stats.inference.tables import coding_notes, coefficient_table
 from reasonlab.stats.model.matrices import INTERCEPT
 
@@ -73,36 +74,11 @@ def odds_ratios(fit: FitData, *, level: float = 0.95) -> Table:
 
 
 def _profile(fit: FitData, name: str, level: float) -> tuple[float, float]:
-    """Where the deviance, with this coefficient held, has risen by as much as the likelihood-ratio test allows."""
-    from scipy.optimize import brentq
-
     if fit.sigma is not None:
         raise ReasonlabError(
             "profile intervals are for binomial and ordinal models; use the default ones or the bootstrap"
         )
-    at = fit.model.names.index(name)
-    row = np.eye(len(fit.beta))[[at]]
-    found, (df, units) = estimates_of(fit, row), joint_degrees(fit, row)
-    centre, estimate, se, z = fit.beta[at], found.estimate[0], found.se[0], float(critical(1 - level, df))
-    if np.isfinite(units):
-        z = float(np.sqrt(units * np.log1p(z**2 / units)))
-    step = z * (se if np.isfinite(se) else 1 / np.abs(fit.model.x_cells[:, at]).max())
-
-    @cache
-    def excess(value: float) -> float:
-        drop = 0.0 if value == centre else fit.objective - fit.hold({name: value}).objective
-        return float(np.sqrt(2 * max(drop, 0.0)) - z)
-
-    def bound(side: int) -> float:
-        inside = centre
-        for doubling in range(0 if estimate == side * np.inf else _MOST_DOUBLINGS):
-            trial = centre + side * step * 1.1 * 2**doubling
-            if excess(trial) > 0:
-                return float(brentq(excess, inside, trial, xtol=2e-4 * step))
-            inside = trial
-        return side * np.inf
-
-    return bound(-1), bound(1)
+    return Profile(fit, np.eye(len(fit.beta))[fit.model.names.index(name)]).limits(level)
 
 
 def _replicates(fit: FitData, seed: int, numbers: range) -> np.ndarray:

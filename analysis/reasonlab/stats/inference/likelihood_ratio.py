@@ -49,7 +49,7 @@ def likelihood_ratio(smaller: FitData, bigger: FitData) -> LikelihoodRatio:
     _check_fits(smaller, bigger)
     for fit in (smaller, bigger):
         fit.require_likelihood("a likelihood-ratio test")
-    given = sorted([smaller, bigger], key=lambda fit: fit.df)
+    given = _in_order(smaller, bigger)
     if smaller.test != bigger.test:
         raise ReasonlabError('one fit has test="t" and the other test="z"; give both the same')
     smaller, bigger = (fit.unpenalised for fit in given)
@@ -114,7 +114,7 @@ def compare(*fits: FitData) -> Table:
     if len(fits) < 2:
         raise ReasonlabError("give two fits or more: compare(smaller, bigger)")
     _check_fits(*fits)
-    ordered = sorted(fits, key=lambda fit: fit.df)
+    ordered = _in_order(*fits)
     tests = [likelihood_ratio(*pair) for pair in pairwise(ordered)]
     rows = [
         {"model": str(fit.formula), "parameters": fit.df, "loglik": fit.loglik, "AIC": fit.aic, "BIC": fit.bic}
@@ -168,6 +168,13 @@ def _check_fits(*fits: object) -> None:
             raise ReasonlabError(f"expected a result of fit(), not a {type(fit).__name__}")
 
 
+def _in_order(*fits: FitData) -> list[FitData]:
+    """From the smallest up. If one likelihood is approximated, all must be."""
+    if len({fit.quadrature for fit in fits if fit.model.groups}) > 1:
+        fits = tuple(fit.update(quadrature=False) if fit.quadrature else fit for fit in fits)
+    return sorted(fits, key=lambda fit: fit.df)
+
+
 def _matched_rows(one: FitData, other: FitData) -> np.ndarray:
     """For each row of ``one``, its position in ``other``."""
     if one.family != other.family:
@@ -190,7 +197,7 @@ def _matched_rows(one: FitData, other: FitData) -> np.ndarray:
             return second[np.argsort(first)]
     raise ReasonlabError(
         f"the models were fitted to different rows or outcomes ({one.n:,} and {other.n:,} rows), so their likelihoods "
-        "cannot be compared. FitData the bigger model, and get the smaller one on the same rows with .update(formula)."
+        "cannot be compared. Fit the bigger model, and get the smaller one on the same rows with .update(formula)."
     )
 
 

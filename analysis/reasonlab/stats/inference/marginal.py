@@ -18,6 +18,7 @@ from reasonlab.stats.families.base import Scale
 from reasonlab.stats.fit_data import FitData
 from reasonlab.stats.inference.corrections import ADJUSTMENTS, adjusted
 from reasonlab.stats.inference.estimates import Estimates, estimates_of, on_scale
+from reasonlab.stats.inference.profile import effect_estimates
 from reasonlab.stats.inference.reference_grid import Grid, text
 
 _MOST_CONTRASTS = 5000
@@ -136,7 +137,7 @@ def average_effects(fit: FitData, *, level: float = 0.95) -> Table:
     grid, parts, own = Grid(fit.model), [], own_scale(fit)
     for term in grid.terms:
         labels, rows = grid.effect(term)
-        found = estimates_of(fit, rows)
+        found = effect_estimates(fit, rows)
         values = found.columns(fit, proportion("level", level))
         if fit.draws is None:
             values["p"] = adjusted(found.z, found.df, 0, "holm", level)[0]
@@ -148,7 +149,7 @@ def average_effects(fit: FitData, *, level: float = 0.95) -> Table:
         frame["ratio"] = own.base ** frame["estimate"]
     notes = [
         "Each effect is averaged with equal weights over the other factors' levels, with covariates at their means.",
-        interval_note(fit, level),
+        interval_note(fit, level, fit.has_few_errors),
     ]
     if frame["term"].duplicated().any() and fit.draws is None:
         notes.append("Where a term has several rows, its p-values have Holm's correction and its intervals have none.")
@@ -167,9 +168,10 @@ def in_unit(fit: FitData) -> str:
     return f" in {unit}" if unit else ""
 
 
-def interval_note(fit: FitData, level: float) -> Note:
+def interval_note(fit: FitData, level: float, profiled: bool = False) -> Note:
     """What a table's intervals are."""
-    return Note("intervals", f"Intervals are {level * 100:g}% {fit.interval_name} intervals.")
+    name = "profile-likelihood" if profiled else fit.interval_name
+    return Note("intervals", f"Intervals are {level * 100:g}% {name} intervals.")
 
 
 def _estimable_means(fit: FitData, rows: np.ndarray, shown: list[str], axes: Mapping[str, list[Any]]) -> np.ndarray:

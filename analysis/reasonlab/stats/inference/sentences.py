@@ -9,8 +9,9 @@ from reasonlab.display import cell, listed, p_equals, shown
 from reasonlab.notes import of_kind
 from reasonlab.stats.families.base import outcome_name
 from reasonlab.stats.fit_data import FitData
-from reasonlab.stats.inference.estimates import Estimates, estimates_of, joint_test
+from reasonlab.stats.inference.estimates import Estimates
 from reasonlab.stats.inference.marginal import in_unit, own_scale
+from reasonlab.stats.inference.profile import effect_estimates, effect_test
 from reasonlab.stats.inference.reference_grid import Grid, text
 from reasonlab.stats.inference.tables import model_kind
 
@@ -19,8 +20,19 @@ _MOST_PARTS = 3
 
 def sentences(fit: FitData) -> list[str]:
     """The model, then each term's average effect, then everything that a reader must be told about the fit."""
+    return framed(fit, term_sentences(fit))
+
+
+def term_sentences(fit: FitData) -> list[str]:
+    """A sentence for each term's average effect."""
     grid = Grid(fit.model)
-    return [_model(fit), *(_term(fit, grid, term) for term in grid.terms), *grid.extrapolations(grid.axes), *fit.notes]
+    return [_term(fit, grid, term) for term in grid.terms]
+
+
+def framed(fit: FitData, said: list[str]) -> list[str]:
+    """Some sentences between one on the model and its cautions."""
+    grid = Grid(fit.model)
+    return [_model(fit), *said, *grid.extrapolations(grid.axes), *fit.notes]
 
 
 def _model(fit: FitData) -> str:
@@ -59,13 +71,14 @@ def _term(fit: FitData, grid: Grid, term: str) -> str:
     others = [name for wider in grid.terms.values() if set(columns) < set(wider) for name in wider]
     others = [name for name in dict.fromkeys(others) if name not in columns]
     parts, rows = grid.effect(term)
-    found, (chisq, k, df, p), topic = estimates_of(fit, rows), joint_test(fit, rows), topic_of(grid, term)
+    found, (chisq, k, df, p), topic = effect_estimates(fit, rows), effect_test(fit, rows), topic_of(grid, term)
     if np.isnan(p):
         claim = f"{topic} could not be estimated, because a cell was empty or at ceiling or floor"
     elif fit.draws is not None:
         claim = _posterior(fit, topic, parts, found)
     elif len(rows) > 1:
-        test = f"Wald χ²({k}) = {chisq:.2f}" if np.isinf(df) else f"F({k}, {df:.1f}) = {chisq / k:.2f}"
+        name = "χ²" if fit.has_few_errors else "Wald χ²"
+        test = f"{name}({k}) = {chisq:.2f}" if np.isinf(df) else f"F({k}, {df:.1f}) = {chisq / k:.2f}"
         claim = f"{topic} was {'significant' if p < 0.05 else 'not significant'} ({test}, p {p_equals(p)}{labels(fit)})"
     else:
         if len(columns) > 1:

@@ -28,11 +28,12 @@ def as_frame(data: Any) -> pd.DataFrame:
     return frame
 
 
-def with_nulls(frame: pd.DataFrame, formula: Formula) -> pd.DataFrame:
+def with_nulls(frame: pd.DataFrame, formula: Formula, options: bool = False) -> pd.DataFrame:
     """Turn the gaps in a formula's columns into nulls, so that they are counted.
 
     A blank is a gap. So is a word such as NA in the outcome or among numbers; elsewhere it may be a level, as
     "none" may be in any predictor. A column that the formula compares with text is taken as it stands.
+    Where the outcome is one of several ``options``, "none" may be one of them.
     """
     compared = {
         name
@@ -45,12 +46,12 @@ def with_nulls(frame: pd.DataFrame, formula: Formula) -> pd.DataFrame:
         column = frame[name]
         if column.dtype.kind == "f" and isinstance(column.dtype, pd.ArrowDtype):
             frame = frame.assign(**{name: column.astype("float64")})  # Arrow's NaN is not its null.
-        elif column.dtype.kind in "OU" and name not in compared and (gaps := _gaps(column, name in outcome)):
+        elif column.dtype.kind in "OU" and name not in compared and (gaps := _gaps(column, name in outcome, options)):
             frame = frame.assign(**{name: column.mask(column.isin(gaps))})
     return frame
 
 
-def _gaps(column: pd.Series, outcome: bool) -> list[Any]:
+def _gaps(column: pd.Series, outcome: bool, options: bool) -> list[Any]:
     try:
         values = list(pd.factorize(column)[1])
     except (TypeError, NotImplementedError):
@@ -58,7 +59,9 @@ def _gaps(column: pd.Series, outcome: bool) -> list[Any]:
     words = [str(value).strip().lower() for value in values]
     others = [word for word in words if word not in _GAPS]
     numeric = len(others) > 1 and all(map(_NUMBER.fullmatch, others))
-    gaps = GAPS if outcome and not _ordered(column) else _GAPS if numeric else {""}
+    gaps = _GAPS if numeric else {""}
+    if outcome and not _ordered(column):
+        gaps = _GAPS if options else GAPS
     return [value for value, word in zip(values, words, strict=True) if word in gaps]
 
 

@@ -28,12 +28,11 @@ class Omission:
     formula: Formula
 
 
-def slopes_note(missing: list[Omission]) -> list[Note]:
+def slopes_note(missing: list[Omission], bayesian: bool = False) -> list[Note]:
     """A sentence that names the omissions, if there are any."""
     names = ", ".join(omission.name for omission in missing)
-    text = (
-        f"The formula leaves out random effects that the design calls for: {names}. Its p-values may be far too small."
-    )
+    harm = "intervals may be far too narrow" if bayesian else "p-values may be far too small"
+    text = f"The formula leaves out random effects that the design calls for: {names}. Its {harm}."
     return [Note("slopes", text)] if missing else []
 
 

@@ -27,11 +27,12 @@ def not_converged(evidence: str) -> Note:
     )
 
 
+_REMEDY = "With one random effect, use quadrature=True. Otherwise simplify, or collect more trials for each level."
+QUADRATURE = Note("method", "The likelihood was integrated by quadrature, and not by the Laplace approximation.")
 SECOND_MAXIMUM = Note(
     "variance",
     "So many levels are all right or all wrong that the Laplace approximation rises again at implausibly large "
-    "variances. These estimates are from its maximum at plausible ones; other software may return either. "
-    "Simplify the random terms, or collect more trials for each level.",
+    "variances. These estimates are from its maximum at plausible ones; other software may return either. " + _REMEDY,
 )
 
 
@@ -56,7 +57,7 @@ def _far_from_zero(model: Model) -> str:
 def variance_problems(model: Model, parameters: Parameters, uniform_shares: list[float] | None) -> Iterator[Note]:
     """Random effects on the boundary, or too large to believe. Neither depends on a covariate's unit.
 
-    ``uniform_shares`` is None unless the effects are in log odds.
+    ``uniform_shares`` is None unless the effects are in log odds and the likelihood is approximated.
     """
     for at, (group, covariance) in enumerate(zip(model.groups, parameters.covariances, strict=True)):
         moments = group.z.T @ group.z / len(group.z)
@@ -81,6 +82,5 @@ def variance_problems(model: Model, parameters: Parameters, uniform_shares: list
                 "variance",
                 f"The random effects of {group.name} have a standard deviation of {sd:.1f} log-odds, and "
                 f"{uniform_shares[at]:.0%} of its levels are all right or all wrong. The Laplace approximation is "
-                "unreliable there and can inflate the coefficients. "
-                "Simplify the random terms, or collect more trials for each level.",
+                f"unreliable there and can inflate the coefficients. {_REMEDY}",
             )

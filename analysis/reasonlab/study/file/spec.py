@@ -68,6 +68,7 @@ class FitSpec(Selection):
     family: Family | None = None
     engine: Engine | None = None
     test: Test | None = None
+    quadrature: bool = False
     models: Literal["fixed", "sample"] = "fixed"
     select: Literal["singly", "blocks"] | None = None
     means: Words = []
@@ -83,7 +84,7 @@ class FitSpec(Selection):
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         """Refuse what the other way of building the model would ignore."""
-        unused = ("factors", "outcome", "models") if self.formula else ("contrasts",)
+        unused = ("factors", "outcome", "models") if self.formula else ("contrasts", "quadrature")
         for name in sorted(self.model_fields_set & set(unused)):
             raise ValueError(f"{name!r} {'cannot go with' if self.formula else 'needs'} a 'formula'")
         return self

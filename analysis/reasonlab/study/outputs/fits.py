@@ -56,7 +56,7 @@ def _with_formula(part: Part) -> Part:
         part = replace(part, formula=str(formula.with_random([])), notes=[*part.notes, Note("left_out", text)])
     elif grouping:
         part = _without(part, counted & ((rows["kind"] == "human") | bool(grouping - {"subject", "group"})))
-    part = part.with_options(**part.spec.model_dump(include={"contrasts"}, exclude_defaults=True))
+    part = part.with_options(**part.spec.model_dump(include={"contrasts", "quadrature"}, exclude_defaults=True))
     return _if_it_varies(part, formula.response, [name for name in formula.variables if name in rows])
 
 

@@ -1,4 +1,4 @@
-"""Logistic mixed models by the Laplace approximation."""
+"""Logistic mixed models by the Laplace approximation, or by quadrature."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from reasonlab.notes import Note
 from reasonlab.stats.engines.base import FAR, Effects, Request, VarianceError, one_thread
 from reasonlab.stats.engines.native.laplace import Objective, State
 from reasonlab.stats.engines.native.optimise import descend, lower_far_out, snap, verify
+from reasonlab.stats.engines.native.quadrature import LARGEST_SD, Integral
 from reasonlab.stats.engines.native.random_part import Projection, RandomPart, error_directions, random_part
 from reasonlab.stats.model.design import Parameters
 from reasonlab.stats.model.logistic import Binomial, Iterate, Penalty, newton
@@ -89,6 +90,8 @@ class BinomialSolution:
         random = self._random()
         objective = self._objective(random)
         point = np.concatenate([self._first_gamma(start), objective.theta(random.lambdas(start))])
+        if self.request.quadrature:
+            return self._integrate(random, Integral(objective, point))
         state, converged = descend(objective.at(point, np.zeros(random.layout.size), 1e-3))
         state = snap(state)
         if start is None or not converged:
@@ -98,6 +101,15 @@ class BinomialSolution:
             self._hessian = state.hessian
         self._point, self._modes = state.point, state.u + state.step
         return converged, state.value, random.covariances(state.lambdas)
+
+    def _integrate(self, random: RandomPart, state: Integral) -> tuple[bool, float, list[np.ndarray]]:
+        def is_out(trial: Integral) -> bool:
+            return bool(abs(trial.point[-1]) > LARGEST_SD)
+
+        state, converged = descend(state, until=is_out)
+        state, converged = (state, False) if is_out(state) else verify(snap(state))
+        self._point, self._hessian, self._modes = state.point, state.hessian, np.zeros(random.layout.size)
+        return converged, state.value, random.covariances(state.objective.lambdas(state.point))
 
     def _optimum(self, random: RandomPart) -> State:
         """The state is rebuilt when needed, since its factorisation is too large to keep with every fit."""

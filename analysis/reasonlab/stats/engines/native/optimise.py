@@ -9,9 +9,10 @@ from typing import TypeVar
 import numpy as np
 
 from reasonlab.stats.engines.native.laplace import State
+from reasonlab.stats.engines.native.quadrature import Integral
 from reasonlab.stats.engines.native.reml import ProfileState
 
-S = TypeVar("S", State, ProfileState)
+S = TypeVar("S", State, ProfileState, Integral)
 
 # Of the Newton decrement, which is the squared distance from the optimum in standard errors.
 TOLERANCE = 1e-9

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from reasonlab.stats.engines.base import Request
-from reasonlab.stats.engines.bayes.engine import SAMPLER, SPREAD, standardisation
+from reasonlab.stats.engines.bayes.sampling import SAMPLER, SPREAD, standardisation
 from reasonlab.stats.model.prior import MEAN_SD
 
 _PRECISIONS = {"alpha": "shape", "kappa": "phi"}
@@ -28,12 +28,21 @@ def brms_lines(request: Request, response: str, right_side: str) -> str:
         "sd": spread if model.groups else None,
         _PRECISIONS.get(own, own): None if not own else spread if own == "sigma" else "gamma(1, 0.02)",
     }
-    priors = ", ".join(f'set_prior("{prior}", class = "{name}")' for name, prior in classes.items() if prior)
+    # brms would name an option's parameters after its text, which need not be a name in Stan.
+    options_first, dpar = "", ""
+    if request.family.unordered:
+        options_first = (
+            "# The options are numbered, and the first is the reference.\n"
+            f"print(setNames(levels(data${response}), paste0('mu', seq_along(levels(data${response})))))\n"
+            f"data${response} <- factor(as.integer(data${response}))\n"
+        )
+        dpar = f', dpar = paste0("mu", levels(data${response})[-1])'
+    priors = ", ".join(f'set_prior("{prior}", class = "{name}"{dpar})' for name, prior in classes.items() if prior)
     return f"""\
 library(brms)
 # Each coefficient has the prior SD that it had in reasonlab. Here the priors are independent, those of slopes' SDs are
 # in the predictors' own units, and correlations in the formula are estimated, so expect small differences.
-formula <- bf({response} ~ {right_side})
+{options_first}formula <- bf({response} ~ {right_side})
 prior_sd <- stanvar(as.array(c({", ".join(f"{sd:.6g}" for sd in sds) or 1})), name = "prior_sd")
 priors <- c({priors})
 model <- brm(formula, data, family = {family}(), prior = priors, stanvars = prior_sd, seed = {options["seed"]},

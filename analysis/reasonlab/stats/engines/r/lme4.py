@@ -25,6 +25,7 @@ from reasonlab.stats.problems.variances import not_converged
 # lme4 has no priors. A row of this many trials, half of them right, with a tiny predictor and no random effect, has
 # the likelihood of a normal prior: to 1 part in 100,000 at two prior SDs from the mean.
 _PRIOR_TRIALS = 100_000
+NODES = 100  # For quadrature. lme4 has no more.
 _FAILED = re.compile("converge|degenerate|scaled gradient|Hessian|maxfun|nearly unidentifiable")
 
 _CONTROL = """function(family, optimizer, tolerance) {
@@ -75,6 +76,9 @@ class Lme4Solution:
         beta = request.origin + self._basis @ gamma
         self.vcov = self._basis @ found["vcov"].reshape(len(gamma), len(gamma)) @ self._basis.T * self._unit**2
         self.loglik = float(found.get("loglik", np.zeros(1))[0] - len(request.y) * np.log(self._unit))
+        if request.quadrature and self._used.any():  # lme4 then measures it from the saturated model.
+            table = self._table()[1]
+            self.loglik += float(table["weight"] @ _saturated(table["y"], table["y"] + table["misses"]))
         if request.prior_sd:
             self.loglik -= _prior_loglik(self._prior_rows() @ beta)
         covariances, self.effects = self._random()
@@ -130,6 +134,7 @@ class Lme4Solution:
         control = r.r.r(_CONTROL)
         if family == "gaussian":
             return r.pymer4.lmer(formula, data=data, control=control(family, optimizer, 0))
+        given |= {"nAGQ": NODES} if self.request.quadrature else {}
         for tolerance in (1e-12, 1e-10):  # Rounding can keep the tightest out of reach.
             try:
                 return r.pymer4.glmer(formula, **given, family=family, control=control(family, optimizer, tolerance))
@@ -190,6 +195,12 @@ def _filled(shape: tuple[int, ...], entries: np.ndarray | None) -> np.ndarray:
     if entries is not None:
         array[tuple(entries[:, :-1].astype(int).T)] = entries[:, -1]
     return array
+
+
+def _saturated(successes: pd.Series, trials: pd.Series) -> np.ndarray:
+    from scipy.stats import binom
+
+    return binom.logpmf(successes, trials, successes / trials)
 
 
 def _prior_loglik(eta: np.ndarray) -> float:

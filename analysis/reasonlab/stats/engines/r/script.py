@@ -21,6 +21,8 @@ from reasonlab.files.atomic import write
 from reasonlab.files.export import guard, to_csv
 from reasonlab.stats.engines.base import Request
 from reasonlab.stats.engines.r.brms import brms_lines
+from reasonlab.stats.engines.r.lme4 import NODES
+from reasonlab.stats.families.categorical import options_of
 from reasonlab.stats.formula.terms import Term, variables_in
 from reasonlab.stats.model.design import Group
 
@@ -55,7 +57,7 @@ _MIXED_DEVIANCE = """\
 parts <- glFormula(formula, data, binomial{weights}, control = control)
 first <- do.call(mkGlmerDevfun, c(parts, list(control = control)))
 invisible(first(parts$reTrms$theta))
-deviance_at <- updateGlmerDevfun(first, parts$reTrms)
+deviance_at <- updateGlmerDevfun(first, parts$reTrms{nodes})
 X <- parts$X
 variances <- parts$reTrms$theta
 lowest <- parts$reTrms$lower
@@ -68,7 +70,10 @@ variances <- lowest <- numeric(0)
 """
 # For each family, the call without random effects and the one with them.
 _CALLS = {
-    "binomial": ("glm(formula, binomial, data{weights})", "glmer(formula, data, binomial{weights}, control = control)"),
+    "binomial": (
+        "glm(formula, binomial, data{weights})",
+        "glmer(formula, data, binomial{weights}{nodes}, control = control)",
+    ),
     "gaussian": ("lm(formula, data)", "lmer(formula, data, control = lmerControl({settings}))"),
     "ordinal": ("ordinal::clm(formula, data = data)", "ordinal::clmm(formula, data = data)"),
 }
@@ -153,7 +158,7 @@ def _fitting(request: Request, successes: str, trials: str) -> str:
     model, family = request.model, request.family.name
     settings = f'optimizer = "{request.optimizer or "bobyqa"}", calc.derivs = TRUE'
     weights = ", weights = .weights" if model.pooled else ""
-    lines = ""
+    nodes, lines = f", nAGQ = {NODES}" if request.quadrature else "", ""
     if model.groups and family == "binomial":
         limit = "maxeval" if request.optimizer == "nloptwrap" else "maxfun"
         lines = (
@@ -163,13 +168,13 @@ def _fitting(request: Request, successes: str, trials: str) -> str:
         )
     if request.prior_sd and family == "binomial":
         plain = _PLAIN_DEVIANCE.format(successes=successes, trials=trials, weights=".weights * " if weights else "")
-        return lines + (_MIXED_DEVIANCE.format(weights=weights) if model.groups else plain) + _PENALISED
+        return lines + (_MIXED_DEVIANCE.format(weights=weights, nodes=nodes) if model.groups else plain) + _PENALISED
     if request.prior_sd:
         lines = (
             "# The package ordinal has no prior, so this is the fit without the penalty, and its estimates differ.\n"
         )
     plain, mixed = _CALLS[family]
-    call = (mixed if model.groups else plain).format(settings=settings, weights=weights)
+    call = (mixed if model.groups else plain).format(settings=settings, weights=weights, nodes=nodes)
     likelihood = "refitML(model)" if call.startswith("lmer") else "model"
     return lines + (
         f"model <- {call}\nestimates <- coef(summary(model))\nloglik <- as.numeric(logLik({likelihood}))\n"
@@ -196,6 +201,10 @@ def export(request: Request, notes: Sequence[str], folder: Path) -> Path:
         )
         data.lines.append(f".weights <- data${weight} / 2")
         response, successes, trials = f"cbind(2 * {right}, 2 - 2 * {right})", f"2 * data${right}", "2"
+    elif request.family.unordered:
+        options = options_of(model)
+        places = np.argsort(list(options.values()))[request.y.astype(int)]
+        response, successes, trials = data.add_factor(model.formula.response, places, [*options], "treatment"), "", ""
     elif (request.size == 1).all():
         response = data.add(model.formula.response, request.y)
         if request.family.name == "ordinal":
