@@ -17,7 +17,7 @@ from reasonlab.stats.engines import solve
 from reasonlab.stats.engines.base import Request, Solution
 from reasonlab.stats.engines.bayes.engine import JointPosterior, Posterior
 from reasonlab.stats.engines.bayes.sampling import prior_notes
-from reasonlab.stats.fit_options import changed_request, outcome_arrays
+from reasonlab.stats.fit_options import can_integrate, changed_request, outcome_arrays
 from reasonlab.stats.formula.terms import Formula
 from reasonlab.stats.model import prior
 from reasonlab.stats.model.columns import level_notes
@@ -29,6 +29,11 @@ from reasonlab.stats.problems.separation import separation_problem
 from reasonlab.stats.problems.variances import QUADRATURE, design_problems, variance_problems
 
 _MOST_ERRORS, _MOST_SHARE = 200, 0.1
+_INTEGRATED = Note(
+    "integrated",
+    "The Laplace approximation fails for this model. Its coefficients and variances are that approximation's, but "
+    "average effects, means, contrasts and their tests come from quadrature, and may differ from them.",
+)
 _PROFILED = Note(
     "method",
     "So near ceiling or floor, average effects are tested by likelihood ratio and have profile-likelihood intervals.",
@@ -210,6 +215,19 @@ class FitData:
         return any(problem.kind == kind for problem in problems)
 
     @cached_property
+    def integrated(self) -> Self | None:
+        """The native engine's fit by quadrature, if the Laplace approximation failed and that mends it."""
+        if not (self.has("variance") and can_integrate(self.model, self.request.family, self.engine)):
+            return None
+        exact = self.update(engine="native", quadrature=True)
+        return None if exact.has("convergence") else exact
+
+    @property
+    def trusted(self) -> Self:
+        """The fit that effects, means and their tests are taken from. With ``test="z"`` they stay lme4's."""
+        return self.integrated.with_notes(_INTEGRATED) if self.test == "t" and self.integrated else self
+
+    @cached_property
     def has_few_errors(self) -> bool:
         """Whether average effects are profiled. That takes finite estimates, and a likelihood that can be trusted."""
         if (self.family, self.test) != ("binomial", "t") or self.draws is not None or self.request.held:
@@ -242,7 +260,8 @@ class FitData:
             *models_note(self.model),
             *([QUADRATURE] if self.quadrature else []),
             *tests,
-            *([_PROFILED] if self.has_few_errors else []),
+            *([_INTEGRATED] if self.trusted is not self else []),
+            *([_PROFILED] if self.trusted.has_few_errors else []),
             *slopes_note(self.omissions, self.draws is not None),
         ]
 

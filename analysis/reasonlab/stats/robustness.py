@@ -148,7 +148,7 @@ def _structures(planned: Fit, term: str) -> Iterator[tuple[str, Fit]]:
 
 
 def _effect(model: Fit, term: str, choices: dict[str, str]) -> pd.DataFrame:
-    grid = Grid(model.model)
+    model, grid = model.trusted, Grid(model.model)
     labels, rows = grid.effect(grid.term(term))
     found = effect_estimates(model, rows)
     limits = found.interval(0.95)

@@ -60,6 +60,21 @@ def test_the_default_model_integrates_where_laplace_invents_a_variance():
     assert abs(fit.average_effects().frame["estimate"][1] - 2) < 0.6 and "by quadrature" in repr(fit)
 
 
+def test_a_formula_keeps_lme4s_coefficients_but_not_their_effects():
+    fit = rl.fit(FORMULA, few_errors())
+    exact, lme4 = fit.update(quadrature=True), fit.update(test="z")
+    for ask in (
+        lambda each: each.average_effects(),
+        lambda each: each.contrasts("a", by="b"),
+        lambda each: each.marginal_means("b", scale="link"),
+        lambda each: each.equivalence("a", 1),
+    ):
+        pd.testing.assert_frame_equal(ask(fit).frame, ask(exact).frame)
+        assert "come from quadrature" in repr(ask(fit)) and "come from quadrature" not in repr(ask(lme4))
+        assert not np.allclose(ask(lme4).frame["estimate"], ask(exact).frame["estimate"], atol=0.1)
+    assert fit.sentences()[1:4] == exact.sentences()[1:4] and "come from quadrature" in repr(fit)
+
+
 def test_a_ratio_never_mixes_the_two_likelihoods():
     exact = rl.fit("y ~ b + (1 | subject)", DATA, quadrature=True)
     crossed = exact.update("y ~ b + (1 | subject) + (1 | item)")

@@ -15,7 +15,7 @@ from reasonlab.errors import ReasonlabError
 from reasonlab.notes import Note
 from reasonlab.stats.default.structure import Effect, random_terms
 from reasonlab.stats.engines import solve
-from reasonlab.stats.fit_options import can_integrate, changed_request
+from reasonlab.stats.fit_options import changed_request
 from reasonlab.stats.formula.terms import Formula, quote
 from reasonlab.stats.model.matrices import INTERCEPT
 from reasonlab.stats.result import Fit
@@ -38,10 +38,10 @@ def is_sound(fit: Fit) -> bool:
 
 def integrated(fit: Fit) -> Fit:
     """Quadrature, where the Laplace approximation fails and there is only one random effect."""
-    if not (fit.has("variance") and can_integrate(fit.model, fit.request.family, fit.engine)):
+    if fit.integrated is None:
         return fit
-    exact = fit.update(quadrature=True)
-    return exact.with_notes(Note("default_model", _INTEGRATED)) if is_sound(exact) else fit
+    exact = fit.integrated if fit.engine == "native" else fit.update(quadrature=True)
+    return exact.with_notes(Note("default_model", _INTEGRATED))
 
 
 def with_slopes(base: Fit, effects: Sequence[Effect]) -> Fit:

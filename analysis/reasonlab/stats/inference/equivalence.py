@@ -53,6 +53,7 @@ def equivalence(
     """
     if not proportion("alpha", alpha) < 0.5:
         raise ReasonlabError(f"alpha must be below 0.5, not {alpha:g}")
+    fit = fit.trusted
     limit, scale, words = read_bound(fit, bound, scale)
     grid, own = Grid(fit.model), own_scale(fit)
     term = grid.term(term)

@@ -32,7 +32,7 @@ def findings(fit: FitData, grid: Grid) -> pd.DataFrame:
     ``mean`` is that of ``level``, in the conditions that it shares with ``other``. In a term's row they are the
     highest level and the lowest. P-values of a term's parts have Holm's correction.
     """
-    observer = _Observer(fit, grid)
+    fit, observer = fit.trusted, _Observer(fit, grid)
     rows = [{"term": term, **row} for term in grid.terms for row in _rows(fit, grid, term, observer)]
     frame = pd.DataFrame(rows, columns=COLUMNS, dtype=object)
     frame = frame.astype(dict.fromkeys([*OBSERVED, *COLUMNS[COLUMNS.index("estimate") :]], float))

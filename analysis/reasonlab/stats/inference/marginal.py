@@ -39,6 +39,7 @@ def marginal_means(
     (accuracy, a mean rating, or milliseconds for log(rt_ms)), or ``"link"`` for those of the coefficients.
     Averaging is done in the latter, as in emmeans.
     """
+    fit = fit.trusted
     own = own_scale(fit) if choice("scale", scale, ["response", "link"]) == "response" else None
     grid, shown = Grid(fit.model), names(factors)
     axes = grid.values(shown, at)
@@ -80,6 +81,7 @@ def contrasts(
     ``adjust`` corrects within each cell of ``by``: Tukey's method for all pairs and Holm's otherwise,
     unless it is one of ``tukey``, ``holm``, ``bonferroni``, ``sidak``, ``fdr`` and ``none``.
     """
+    fit = fit.trusted
     own = own_scale(fit)
     ratios = {"odds": np.e} if fit.request.family.logistic else {"ratio": own.base} if own and own.base else {}
     choice("method", method, ["pairwise", "reference", "consecutive"])
@@ -134,6 +136,7 @@ def average_effects(fit: FitData, *, level: float = 0.95) -> Table:
     A coefficient of a model with interactions is the effect at the other factors' reference levels.
     These rows do not depend on any other factor's reference level.
     """
+    fit = fit.trusted
     grid, parts, own = Grid(fit.model), [], own_scale(fit)
     for term in grid.terms:
         labels, rows = grid.effect(term)

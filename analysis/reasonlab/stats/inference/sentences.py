@@ -25,7 +25,7 @@ def sentences(fit: FitData) -> list[str]:
 
 def term_sentences(fit: FitData) -> list[str]:
     """A sentence for each term's average effect."""
-    grid = Grid(fit.model)
+    fit, grid = fit.trusted, Grid(fit.model)
     return [_term(fit, grid, term) for term in grid.terms]
 
 

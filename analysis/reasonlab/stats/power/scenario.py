@@ -128,6 +128,7 @@ class Scenario:
 def from_pilot(fit: Fit) -> Scenario:
     """Take a fit's estimates as the truth, and its rows, without their repeats, as the design."""
     fit.require_likelihood("a power analysis")
+    fit = fit.trusted
     if fit.has("separation") and fit.penalty is None:
         raise ReasonlabError("the pilot has infinite coefficients; refit it with penalty='auto'")
     data = fit.data

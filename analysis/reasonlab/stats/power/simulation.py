@@ -19,7 +19,7 @@ from reasonlab.notes import Note
 from reasonlab.parallel import run_jobs
 from reasonlab.seeds import derive
 from reasonlab.stats.arguments import choice, proportion
-from reasonlab.stats.default.simplification import integrated, is_sound
+from reasonlab.stats.default.simplification import is_sound
 from reasonlab.stats.engines import solve
 from reasonlab.stats.fit_options import TESTS, make_request
 from reasonlab.stats.inference.profile import effect_test
@@ -174,6 +174,6 @@ def _p_values(job: _Job) -> np.ndarray:
         with suppress(ReasonlabError):
             family.check_variation(y, design.size)
             request = make_request(design.analysis, family, y, design.size, test=job.scenario.test)
-            fit = integrated(Fit(request, solve(request, start)))
+            fit = Fit(request, solve(request, start)).trusted
             found[at] = effect_test(fit, job.weights).p if is_sound(fit) else np.nan
     return found
