@@ -38,6 +38,7 @@ class Patterns:
         self.sum = sparse.csr_array((np.ones(len(rows)), (self.level, np.arange(len(rows)))))
         self.x, self.z, self.offset = objective.x[:, rows], z[rows], offset[rows]
         self.successes, self.trials = data.successes[rows, None], data.trials[rows, None]
+        self.sum_by_column = sparse.vstack([self.sum * column for column in (*self.x, self.z)], format="csr")
         self.most_information = (self.sum @ (data.trials * z**2)[rows]).max() / 4
 
 
@@ -49,7 +50,7 @@ class Integral:
         self._rows = rows = patterns or Patterns(objective)
         narrowest = 1 / np.sqrt(1 + point[-1] ** 2 * rows.most_information)
         self._nodes = np.linspace(-_REACH, _REACH, 2 * int(_REACH / min(_WIDEST_STEP, 0.9 * narrowest)) + 3)
-        logs = [rows.sum @ (rows.successes * eta - rows.trials * np.logaddexp(0, eta)) for _, eta in self._parts(1)]
+        logs = [rows.sum @ (rows.successes * eta - rows.trials * np.logaddexp(0, eta)) for _, eta in self._parts()]
         density = -(self._nodes**2) / 2
         joint = np.hstack(logs) + density - np.log(np.exp(density).sum())
         top = joint.max(axis=1, keepdims=True)
@@ -57,10 +58,11 @@ class Integral:
         self._posterior = heights / totals
         self.value = objective.penalty.value(point[:-1]) - float(rows.counts @ (top + np.log(totals))[:, 0])
 
-    def _parts(self, width: int) -> Iterator[tuple[slice, np.ndarray]]:
+    def _parts(self) -> Iterator[tuple[slice, np.ndarray]]:
         """Some of the nodes at a time, with each row's linear predictor at each."""
         rows = self._rows
-        fixed, step = rows.offset + self.point[:-1] @ rows.x, max(1, _VALUES_AT_ONCE // (len(rows.z) * width))
+        fixed = rows.offset + self.point[:-1] @ rows.x
+        step = max(1, _VALUES_AT_ONCE // max(rows.sum_by_column.shape))
         for part in (slice(start, start + step) for start in range(0, len(self._nodes), step)):
             yield part, fixed[:, None] + np.outer(self.point[-1] * rows.z, self._nodes[part])
 
@@ -69,13 +71,14 @@ class Integral:
         """Each level's expected score, and Louis's formula: the expected curvature less the score's variance."""
         rows, size, penalty = self._rows, len(self.point), self.objective.penalty
         scores, hessian = np.zeros((size, len(rows.counts))), np.zeros((size, size))
-        for part, eta in self._parts(size):
+        for part, eta in self._parts():
             mean, nodes, mass = expit(eta), self._nodes[part], self._posterior[:, part] * rows.counts[:, None]
             residuals = rows.successes - rows.trials * mean
-            each = np.array([rows.sum @ (column[:, None] * residuals) for column in (*rows.x, rows.z)])
+            each = (rows.sum_by_column @ residuals).reshape(size, *mass.shape)
             each[-1] *= nodes
-            scores += (each * mass).sum(axis=2)
-            hessian -= (each * mass).reshape(size, -1) @ each.reshape(size, -1).T
+            weighted = each * mass
+            scores += weighted.sum(axis=2)
+            hessian -= weighted.reshape(size, -1) @ each.reshape(size, -1).T
             weights = rows.trials * mean * (1 - mean) * mass[rows.level]
             cross = rows.x @ (rows.z * (weights @ nodes))
             hessian[:-1] += np.column_stack([(rows.x * weights.sum(axis=1)) @ rows.x.T, cross])
