@@ -6,7 +6,7 @@ import reasonlab as rl
 from reasonlab.report.plots.specification import specification_plot
 from reasonlab.stats.robustness import robustness
 from reasonlab.trials import exclude
-from tests.stats.inference.data import simulated
+from tests.stats.inference.data import few_errors, simulated
 
 FORMULA = "correct ~ approach + (1 | subject) + (1 | item)"
 TRIALS = simulated(10, 20, slope=1.2, effect=0.5, seed=4)
@@ -53,3 +53,7 @@ def test_the_default_model_and_unanswered_trials():
 def test_an_unknown_term_is_refused():
     with pytest.raises(rl.ReasonlabError, match="Did you mean 'approach'"):
         robustness(FORMULA, TRIALS, "aproach")
+
+
+def test_one_specification_is_not_called_robust():
+    assert "robustness was not tested" in repr(rl.robustness(None, few_errors(), term="b", factors=["a", "b"]))

@@ -163,6 +163,8 @@ def _verdict(effect: str, rows: pd.DataFrame) -> str:
     if planned == "unsound fit":
         return f"The planned fit of {effect} is unsound, so there is no conclusion to compare the others with."
     changed, start = rows[rows["changes"]], f"As planned, {effect} is {planned}."
+    if len(rows) == 1:
+        return f"{start} No other specification applies or gave a sound fit, so its robustness was not tested."
     if changed.empty:
         return f"{start} So it is in all {len(rows)} specifications."
     always = [

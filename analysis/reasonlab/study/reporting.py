@@ -34,6 +34,7 @@ from reasonlab.trials import by_subject, caveats, usable
 _DOUBTS = {
     "convergence": "did not converge",
     "separation": "has a cell at ceiling or floor",
+    "variance": "has an implausibly large variance",
     "penalised": "is penalised",
     "slopes": "leaves out random effects that may matter",
     "exploratory": "was chosen by a search",
