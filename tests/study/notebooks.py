@@ -1,5 +1,8 @@
 """Editing notebooks, and running them as JupyterLab does, in one warm kernel."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import nbformat
 from jupyter_core.utils import run_sync
 
@@ -26,15 +29,34 @@ def write_notebook(path, *cells):
     nbformat.write(nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells))), path)
 
 
+def on_its_own_thread(method):
+    """Playwright keeps an event loop running here. Sockets that are used with and without it can lose a reply."""
+
+    def called(lab, *arguments):
+        if threading.current_thread().name.startswith("lab"):
+            return method(lab, *arguments)
+        return lab.thread.submit(method, lab, *arguments).result()
+
+    return called
+
+
 class Lab(Kernel):
     """It also stands in for the runner's own kernel, which would take seconds to start."""
+
+    call, execute = on_its_own_thread(Kernel.call), on_its_own_thread(Kernel.execute)
+
+    def __init__(self, folder):
+        self.thread = ThreadPoolExecutor(1, "lab")
+        on_its_own_thread(Kernel.__init__)(self, folder)
 
     def close(self, patient=False):
         self.cell("__import__('reasonlab.study.project').study.project._stop_recording()")
 
+    @on_its_own_thread
     def shut_down(self):
         super().close()
 
+    @on_its_own_thread
     def cell(self, source):
         """Run one cell, and return its warnings. An error in it is raised."""
         self.wait()

@@ -64,7 +64,7 @@ def test_outputs_name_the_options(fit, tmp_path):
     assert not fit.equivalence("a", "5 points").equivalent and fit.equivalence("a", 3).equivalent
     assert [label.get_text() for label in forest_plot(fit).figure.axes[0].get_yticklabels()] == ["Dana: q", "Lee: q"]
     said = "".join(span for span in effects_of("main", fit).in_full()[1] if isinstance(span, str))
-    assert said.startswith("The preference for Lee over None was higher when a was q")
+    assert said.startswith("The preference for Lee over none was higher when a was q")
     checks = fit.diagnose()
     assert set(checks.table.frame["option"]) == set(OPTIONS) and checks.table.frame["p"].min() > 0.001
     assert len(diagnostic_plot(checks).figure.axes) == 4
