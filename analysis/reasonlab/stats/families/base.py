@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from reasonlab.errors import ReasonlabError
 from reasonlab.seeds import derive
@@ -34,6 +35,11 @@ class Scale:
     base: float | None = None
     span: float = np.inf  # The largest possible difference.
     by_cuts: Curve | None = None
+
+    @classmethod
+    def of_shares(cls, name: str) -> Scale:
+        """From 0 to 1, by the logit link."""
+        return cls(name, expit, lambda eta: expit(eta) * expit(-eta), span=1)
 
 
 class Family(ABC):

@@ -25,7 +25,7 @@ class Beta(Family):
         return expit(eta)
 
     def scale(self, response: str, parameters: Parameters) -> Scale:
-        return Scale(outcome_name(response), expit, lambda eta: expit(eta) * expit(-eta), span=1)
+        return Scale.of_shares(outcome_name(response))
 
     def draw(
         self, random: np.random.Generator, eta: np.ndarray, size: np.ndarray, parameters: Parameters

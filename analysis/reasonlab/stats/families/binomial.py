@@ -66,7 +66,7 @@ class BinomialFamily(Family):
         return expit(eta)
 
     def scale(self, response: str, parameters: Parameters) -> Scale:
-        return Scale("accuracy", expit, lambda eta: expit(eta) * expit(-eta), span=1)
+        return Scale.of_shares("accuracy")
 
     def draw(
         self, random: np.random.Generator, eta: np.ndarray, size: np.ndarray, parameters: Parameters

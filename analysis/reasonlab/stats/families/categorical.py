@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from reasonlab.errors import ReasonlabError, unknown
 from reasonlab.stats.families.base import Family, Scale, is_counts, outcome_name, plain_outcome
@@ -42,7 +41,7 @@ class Categorical(Family):
         return 0
 
     def scale(self, response: str, parameters: Parameters) -> Scale:
-        return Scale("probability", expit, lambda eta: expit(eta) * expit(-eta), span=1)
+        return Scale.of_shares("probability")
 
     def mean(self, eta: np.ndarray, parameters: Parameters) -> np.ndarray:
         raise ReasonlabError("unordered options have no mean")
@@ -69,6 +68,11 @@ def options_of(model: Model) -> dict[str, int]:
     if first not in codes:
         raise ReasonlabError("reference: " + unknown(f"option of {name}", first, codes))
     return {first: codes[first]} | codes
+
+
+def option_places(model: Model, y: np.ndarray) -> np.ndarray:
+    """Each outcome's place among `options_of`, so that the reference's is 0."""
+    return np.argsort(list(options_of(model).values()))[y.astype(int)]
 
 
 def option_term(term: str, option: str) -> str:

@@ -52,15 +52,16 @@ def _rows(fit: FitData, grid: Grid, term: str, observer: _Observer) -> Iterator[
         for part, z, df, p in zip(parts, found.z, found.df, corrected, strict=True):
             part |= {"statistic": z, "df": df, "p": p}
     factor = columns[0] if len(columns) == 1 else None
+    test = effect_test(fit, weights) if fit.draws is None and (len(parts) > 1 or len(columns) == 2) else None
     if len(parts) > 1:
         joint: dict[str, Any] = {"row": "term", **(observer.extremes(factor) if factor else {})}
-        if fit.draws is None:
-            chisq, k, df, p = effect_test(fit, weights)
+        if test is not None:
+            chisq, k, df, p = test
             joint |= {"statistic": chisq if np.isinf(df) else chisq / k, "k": k, "df": df, "p": p}
         yield joint
     for at, part in enumerate(parts):
         yield part | (observer.part(factor, at) if factor else {})
-    interacts = len(columns) == 2 and (fit.draws is not None or effect_test(fit, weights).p < ALPHA)
+    interacts = len(columns) == 2 and (test is None or test.p < ALPHA)
     if interacts and not set(columns) & set(grid.nesting):
         yield from observer.within(*sorted(columns, key=lambda name: name in _WHO))
 

@@ -18,6 +18,11 @@ from reasonlab.stats.inference.estimates import Estimates, JointTest, estimates_
 _MOST_DOUBLINGS = 7
 
 
+def _ratio(fit: FitData, rows: np.ndarray, value: float) -> float:
+    """The likelihood ratio against these combinations all having ``value``."""
+    return max(2 * (fit.objective - fit.constrain(rows, np.full(len(rows), value)).objective), 0.0)
+
+
 class Profile:
     """The likelihood along one combination of the coefficients, with everything else fitted again."""
 
@@ -27,8 +32,8 @@ class Profile:
 
     def root(self, value: float) -> float:
         """The signed root of the likelihood ratio against ``value``."""
-        drop = 0.0 if value == self.centre else self.fit.objective - self.fit.constrain(self.row, value).objective
-        return float(np.sign(self.centre - value) * np.sqrt(2 * max(drop, 0.0)))
+        chisq = 0.0 if value == self.centre else _ratio(self.fit, self.row, value)
+        return float(np.sign(self.centre - value) * np.sqrt(chisq))
 
     def statistic(self, value: float) -> float:
         """`root`, on the scale of t."""
@@ -95,6 +100,6 @@ def effect_test(fit: FitData, rows: np.ndarray) -> JointTest:
     if not fit.has_few_errors or np.isnan(wald.p) or wald.k < len(rows):
         return wald
     fit = _native(fit)
-    chisq = max(2 * (fit.objective - fit.constrain(rows, np.zeros(len(rows))).objective), 0.0)
+    chisq = _ratio(fit, rows, 0.0)
     df, units = joint_degrees(fit, rows)
     return JointTest(as_wald(chisq, units), len(rows), df, ratio_p(chisq, len(rows), df, units))

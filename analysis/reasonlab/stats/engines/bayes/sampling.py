@@ -17,7 +17,7 @@ import pandas as pd
 from reasonlab.errors import ReasonlabError, require
 from reasonlab.notes import Note
 from reasonlab.stats.engines.base import Request
-from reasonlab.stats.families.categorical import options_of
+from reasonlab.stats.families.categorical import option_places, options_of
 from reasonlab.stats.model.prior import MEAN_SD
 
 SAMPLER: dict[str, Any] = {"draws": 1000, "tune": 1000, "chains": 4, "cores": None, "target_accept": 0.9, "seed": 1}
@@ -85,8 +85,7 @@ class Sample:
             ordered = require("pymc", 'engine="bayes"', "bayes").distributions.transforms.ordered
             priors["threshold"] = bambi.Prior("Normal", mu=np.linspace(-1, 1, cuts), sigma=MEAN_SD, transform=ordered)
         elif request.family.unordered:
-            codes = list(options_of(model).values())
-            y = pd.Categorical(np.argsort(codes)[y.astype(int)], range(len(codes)))
+            y = pd.Categorical(option_places(model, y), range(len(options_of(model))))
         elif family == "binomial":
             family, response = ("bernoulli", "y") if (request.size == 1).all() else (family, "p(y, n)")
             y, columns["n"] = y.astype(int), request.size.astype(int)

@@ -22,7 +22,7 @@ from reasonlab.files.export import guard, to_csv
 from reasonlab.stats.engines.base import Request
 from reasonlab.stats.engines.r.brms import brms_lines
 from reasonlab.stats.engines.r.lme4 import NODES
-from reasonlab.stats.families.categorical import options_of
+from reasonlab.stats.families.categorical import option_places, options_of
 from reasonlab.stats.formula.terms import Term, variables_in
 from reasonlab.stats.model.design import Group
 
@@ -202,9 +202,8 @@ def export(request: Request, notes: Sequence[str], folder: Path) -> Path:
         data.lines.append(f".weights <- data${weight} / 2")
         response, successes, trials = f"cbind(2 * {right}, 2 - 2 * {right})", f"2 * data${right}", "2"
     elif request.family.unordered:
-        options = options_of(model)
-        places = np.argsort(list(options.values()))[request.y.astype(int)]
-        response, successes, trials = data.add_factor(model.formula.response, places, [*options], "treatment"), "", ""
+        options, places = list(options_of(model)), option_places(model, request.y)
+        response, successes, trials = data.add_factor(model.formula.response, places, options, "treatment"), "", ""
     elif (request.size == 1).all():
         response = data.add(model.formula.response, request.y)
         if request.family.name == "ordinal":
